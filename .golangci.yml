@@ -23,6 +23,7 @@ linters:
             - "!**/internal/desk/browse/child.go"
             - "!**/internal/team/tenants/make.go"
             - "!**/internal/share/report/page/pdf.go"
+            - "!**/internal/sys/servertest/**"
             - "!**/bench/**"
             - "!$test"
           deny:

@@ -2,7 +2,7 @@
 PREFIX ?= $(HOME)/.local
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build demo test test-reftable lint bench generate fixture install uninstall dist
+.PHONY: build demo test test-servers test-reftable lint bench generate fixture install uninstall dist
 
 build:
 	go build -o bin/git-jin ./cmd/git-jin
@@ -22,6 +22,10 @@ demo: build
 
 test:
 	go test -timeout 18m ./...
+
+# The same with those of the hosted SIS and of buckets. It needs PostgreSQL 14 or later, and minio.
+test-servers:
+	go run ./internal/sys/servertest/runtest $(MAKE) test
 
 # The stories of hooks and publishing again, with refs stored as git 3 stores them. It needs git 2.45 or later.
 test-reftable:
