@@ -3,6 +3,7 @@ package release
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func connect(ctx context.Context, t *tenant.Tenant) (*github.Client, error) {
 	}
 	api := cmp.Or(os.Getenv("GITHUB_API_URL"), remote.API())
 	if api == "" || remote.Repository == "" {
-		return nil, diag.Errorf(diag.InputMissing, "the remote %s is no repository on GitHub, so there is no release to download", name).
+		return nil, diag.Errorf(diag.InputMissing, "the remote %s is no repository on GitHub, %w", name, ErrNoPlace).
 			WithHint("point it there with `git remote set-url %s URL`, or set GITHUB_API_URL and GITHUB_REPOSITORY", name)
 	}
 	access := github.AccessTo(api, os.Getenv)
@@ -47,6 +48,23 @@ func connect(ctx context.Context, t *tenant.Tenant) (*github.Client, error) {
 		client.UI, client.TokenAdvice = t.UI, access.Advice
 	}
 	return client, err
+}
+
+// ErrNoPlace is in the error of a clone that has neither a store nor a remote on GitHub.
+var ErrNoPlace = errors.New("and no store is set")
+
+// Newest names the nearest commit in rev's history that has a release, or "" if none has.
+// It downloads nothing and writes no record.
+func Newest(ctx context.Context, t *tenant.Tenant, rev *tenant.Revision) (commit string, err error) {
+	client, err := connect(ctx, t)
+	if err != nil {
+		return "", err
+	}
+	found, commit, err := Nearest(ctx, t.Repo, client, rev.Commit)
+	if found == nil {
+		return "", err
+	}
+	return commit, nil
 }
 
 // mostLookups bounds the search for a release that is too old for GitHub to list.
