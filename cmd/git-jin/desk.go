@@ -23,10 +23,18 @@ func init() {
 		about: `Listens on this machine only, and prints an address with a token. Ctrl-C stops it.
 
 To let colleagues in, lead a tunnel or a proxy to the port, name its address with
---public-url, and give each of them a pass.`,
-		examples: []string{"git jin desk", "git jin desk --port 7411 --no-open --public-url https://desk.example.org"},
+--public-url, and give each of them a pass.
+
+On a server, --follow keeps the desk up to date, and pushes all that it commits. With
+--public-url, such a desk has no owner's link: everyone comes in with a pass.`,
+		examples: []string{
+			"git jin desk", "git jin desk --port 7411 --no-open --public-url https://desk.example.org",
+			"git jin desk --listen :7411 --follow --public-url https://desk.example.org",
+		},
 		flags: []cli.Flag{
 			&cli.IntFlag{Name: "port", Usage: "listen on port `N`; 0 is any (default: that of the last run)"},
+			&cli.StringFlag{Name: "listen", Usage: "listen on `ADDRESS`, a HOST:PORT; off loopback it needs an https --public-url"},
+			&cli.BoolFlag{Name: "follow", Usage: "keep up with the remote and the newest release"},
 			&cli.BoolFlag{Name: "no-open", Usage: "do not open a browser"},
 			&cli.StringFlag{Name: "public-url", Usage: "also answer to `URL`, the address of your tunnel or proxy"},
 		},
@@ -36,11 +44,12 @@ To let colleagues in, lead a tunnel or a proxy to the port, name its address wit
 			sub: []*verb{
 				{
 					name: "add", args: "NAME", summary: "Make a link for one colleague",
-					about:    "A viewer reads. An author also writes notes and bookmarks. An operator also edits channels.\nThe link is shown once.",
+					about:    "A viewer reads. An author also writes notes and bookmarks. An operator also edits channels,\nand uploads deliveries. The link is shown once.",
 					examples: []string{addExample},
 					flags: []cli.Flag{
 						&cli.StringFlag{Name: "email", Usage: "the `ADDRESS` with which the holder's edits are stamped"},
 						&cli.StringFlag{Name: "role", Value: "viewer", Usage: "`ROLE` is viewer, author or operator"},
+						&cli.BoolFlag{Name: "publish", Usage: "also let the holder publish everyone's edits, push and sync"},
 					},
 					run: runPassAdd,
 				},
@@ -52,11 +61,16 @@ To let colleagues in, lead a tunnel or a proxy to the port, name its address wit
 }
 
 func runDesk(c *call) error {
+	if err := c.atMostOne("port", "listen"); err != nil {
+		return err
+	}
 	t, err := c.tenant()
 	if err != nil {
 		return err
 	}
-	options := desk.Options{PublicURL: c.flags.String("public-url")}
+	options := desk.Options{
+		Listen: c.flags.String("listen"), PublicURL: c.flags.String("public-url"), Follow: c.flags.Bool("follow"),
+	}
 	if c.flags.IsSet("port") {
 		options.Port = new(c.flags.Int("port"))
 	}
@@ -73,6 +87,13 @@ func runDesk(c *call) error {
 			return err
 		}
 	}
+	if options.Follow && t.SharedSIS(c.ctx) == "" {
+		c.ui.Notify("desk", "passes and unpublished edits are in this clone, so keep its disk; or set JIN_SIS to a database")
+	}
+	if server.Hosted() {
+		c.ui.Step("The desk listens on port %d. People come in with a link from `git jin desk pass add`.", server.Port())
+		return server.Serve(c.ctx)
+	}
 	c.ui.Step("The desk is open. That link acts as you, so keep it to yourself. Ctrl-C closes the desk.")
 	if notes.Me(c.ctx, t).Email == "" {
 		c.ui.Notify("desk", "git has no email address for you, so you can only read: run `git config --global user.email ADDRESS`, and start the desk again")
@@ -80,7 +101,7 @@ func runDesk(c *call) error {
 	if options.PublicURL != "" {
 		c.ui.Step("Colleagues with a pass reach it at %s, once that leads to port %d.", server.Address(), server.Port())
 	}
-	if !c.flags.Bool("no-open") {
+	if !c.flags.Bool("no-open") && !options.Follow {
 		go c.openBrowser(server.Link())
 	}
 	return server.Serve(c.ctx)
@@ -105,12 +126,13 @@ func runPassAdd(c *call) error {
 	p := pass.Pass{
 		Name: strings.TrimSpace(c.arg(0)), Email: strings.TrimSpace(c.flags.String("email")),
 		Role: pass.Role(strings.ToLower(c.flags.String("role"))), CreatedAt: t.Now().UTC().Truncate(time.Second),
+		Publishes: c.flags.Bool("publish"),
 	}
 	token, err := pass.Add(c.ctx, t, p)
 	if err != nil {
 		return err
 	}
-	link, shared, err := desk.PassLink(t, token)
+	link, shared, err := desk.PassLink(c.ctx, t, token)
 	if err != nil {
 		return err
 	}
@@ -133,13 +155,17 @@ func runPassList(c *call) error {
 	if err != nil {
 		return err
 	}
-	book, err := pass.Read(t)
+	book, err := pass.Read(c.ctx, t)
 	if err != nil {
 		return err
 	}
-	table := ui.Table{Header: []string{"name", "email", "role", "since"}}
+	table := ui.Table{Header: []string{"name", "email", "role", "publishes", "since"}}
 	for _, p := range book.Passes() {
-		table.Add(p.Name, p.Email, string(p.Role), p.CreatedAt.Format(time.DateOnly))
+		publishes := ""
+		if p.Publishes {
+			publishes = "yes"
+		}
+		table.Add(p.Name, p.Email, string(p.Role), publishes, p.CreatedAt.Format(time.DateOnly))
 	}
 	c.result(struct {
 		Passes []pass.Pass `json:"passes"`

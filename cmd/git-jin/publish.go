@@ -52,7 +52,6 @@ func runPublish(c *call) error {
 }
 
 func showRound(out *ui.Stream, round *notes.Round, complete bool) {
-	const most = 20
 	did := "Published"
 	if round.DryRun {
 		did = "Would publish"
@@ -63,12 +62,7 @@ func showRound(out *ui.Stream, round *notes.Round, complete bool) {
 			where += " in " + git.Short(commit.ID)
 		}
 		out.Styled(ui.Green, "%s %s to %s", did, diag.Count(len(commit.Edits), "edit"), where)
-		for _, edit := range commit.Edits[:min(most, len(commit.Edits))] {
-			out.Line("  %s", edit)
-		}
-		if more := len(commit.Edits) - most; more > 0 {
-			out.Line("  and %s more", diag.Number(more))
-		}
+		showEdits(out, commit.Edits)
 	}
 	if round.Notices > 0 {
 		out.Line("%s %s to the journal", did, diag.Count(round.Notices, "notice"))
@@ -81,5 +75,15 @@ func showRound(out *ui.Stream, round *notes.Round, complete bool) {
 	}
 	if round.PushedTo != "" {
 		out.Line("Pushed to %s", round.PushedTo)
+	}
+}
+
+func showEdits(out *ui.Stream, edits []string) {
+	const most = 20
+	for _, edit := range edits[:min(most, len(edits))] {
+		out.Line("  %s", edit)
+	}
+	if len(edits) > most {
+		out.Line("  and %s more", diag.Number(len(edits)-most))
 	}
 }

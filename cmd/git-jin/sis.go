@@ -48,7 +48,11 @@ func runSISStatus(c *call) error {
 		return err
 	}
 	c.result(held, func() {
-		c.out.Styled(ui.Bold, "%s (%s)", tenant.Shown(held.Path), humanize.IBytes(uint64(held.SizeBytes)))
+		place := held.Path
+		if !held.Shared {
+			place = tenant.Shown(place)
+		}
+		c.out.Styled(ui.Bold, "%s (%s)", place, humanize.IBytes(uint64(held.SizeBytes)))
 		table := ui.Table{Right: []int{1}}
 		table.Add("  unpublished edits", diag.Number(held.Backlog.Unpublished.Count))
 		table.Add("  conflicts", diag.Number(held.Backlog.Conflicts.Count))

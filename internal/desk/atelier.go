@@ -106,12 +106,15 @@ func (v *visit) saveChannel() error {
 	if err := form.Fill(v.field("version"), v.r.PostForm); err != nil {
 		return v.showChannel(form, err)
 	}
-	commit, err := form.Save(v.ctx, v.t, v.who.Editor, v.field("reason"))
+	commit, err := v.save(form)
 	if err != nil {
 		return v.showChannel(form, err)
 	}
 	if commit == "" {
 		return v.done(channelPath(form.ID), "Nothing was changed.")
+	}
+	if v.follower != nil {
+		return v.done(channelPath(form.ID), "Saved in commit "+git.Short(commit)+". It takes effect with the next build.")
 	}
 	v.dryRun.Store(&dryRun{form.ID, atelier.TryBuild(v.ctx, v.t)})
 	return v.done(channelPath(form.ID), "Saved in commit "+git.Short(commit)+". Nothing was built.")

@@ -127,7 +127,7 @@ func (v *visit) saveRule() error {
 	if err := v.tryRule(view, saving); err != nil || !saving {
 		return v.showRule(view, err)
 	}
-	commit, err := view.Save(v.ctx, v.t, v.who.Editor, v.field("reason"))
+	commit, err := v.save(view.Form)
 	if err != nil {
 		return v.showRule(view, err)
 	}

@@ -4,13 +4,61 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
+	"github.com/git-jin/git-jin/internal/desk/atelier"
+	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/team/sync"
 )
 
-// catchUp takes in what the remotes have, and brings the data up to date.
+// follow keeps up with the remote and its releases until the desk stops. What keeps it from that is on every page,
+// and is told once on the terminal.
+func (s *Server) follow() {
+	const longestPull = 30 * time.Minute
+	data := &sync.Data{Tenant: s.t}
+	told := ""
+	for {
+		pulling, stop := context.WithTimeout(s.life, longestPull)
+		err := s.follower.Pull(pulling)
+		stop()
+		// A release of the present HEAD may come although the remote does not answer.
+		faults := diag.All(errors.Join(err, data.Refresh(s.life)))
+		if s.life.Err() != nil {
+			return
+		}
+		s.lagging.Store(&faults)
+		if faults.Error() != told {
+			told = faults.Error()
+			s.terminal.Faults(faults.Err())
+		}
+		select {
+		case <-s.life.Done():
+			return
+		case <-time.After(s.followEvery):
+		}
+	}
+}
+
+// catchUp takes in what the remotes have, and brings the data up to date. A desk that follows gets its data later.
 func (s *Server) catchUp(ctx context.Context) error {
+	if s.follower != nil {
+		return s.follower.Pull(ctx)
+	}
 	synced, pullErr := sync.Pull(ctx, s.t)
 	caughtUp, err := sync.CatchUp(ctx, s.t, synced.Options(pullErr))
 	return errors.Join(pullErr, cmp.Or(err, caughtUp.NoRelease))
+}
+
+// save commits a form of the Atelier. A desk that follows pushes the commit too, or else takes it back.
+func (v *visit) save(form *atelier.Form) (commit string, err error) {
+	save := func() (err error) {
+		commit, err = form.Save(v.ctx, v.t, v.who.Editor, v.field("reason"))
+		return err
+	}
+	if v.follower == nil {
+		err = save()
+	} else {
+		err = v.follower.Send(v.ctx, save)
+	}
+	return commit, err
 }

@@ -32,8 +32,11 @@ type frame struct {
 	ContractFaults diag.List
 	KLS            *build.Status
 	pulse.Overview
-	// Remote is true where there is one to push to.
+	// Remote is true where there is one to push to, and the visitor may.
 	Remote bool
+	// Shared is true where the SIS is, and Follows where the desk keeps up by itself. Lagging says why it cannot.
+	Shared, Follows bool
+	Lagging         diag.List
 }
 
 // place is a bookmark or a recent visit. Path is empty for a target that is no page of the desk.
@@ -62,7 +65,12 @@ func (v *visit) frame() (f *frame, err error) {
 	if now := f.Head.Commit + f.BuildID(); v.seen.Swap(now) != now {
 		v.nudge()
 	}
-	f.Remote = v.who.Owner && notes.UpstreamOf(v.ctx, v.t.Repo).Remote != ""
+	f.Shared, f.Follows = v.t.SharedSIS(v.ctx) != "", v.follower != nil
+	lagging := v.lagging.Load()
+	if lagging != nil {
+		f.Lagging = *lagging
+	}
+	f.Remote = v.who.Publishes && notes.UpstreamOf(v.ctx, v.t.Repo).Remote != ""
 	f.Overview, err = pulse.ReadOverview(v.ctx, v.t, v.who.Editor, mostRecents)
 	return f, err
 }

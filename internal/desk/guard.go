@@ -7,11 +7,11 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/desk/pass"
+	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/files"
 	"github.com/git-jin/git-jin/internal/team/notes"
 	"github.com/git-jin/git-jin/internal/tenant/roles"
@@ -25,6 +25,8 @@ type visitor struct {
 	notes.Editor
 	Role  pass.Role
 	Owner bool
+	// Publishes is true for the owner, and for a pass that allows it.
+	Publishes bool
 	// Key names the tenant and the person, under which a browser keeps unsent text.
 	Key string
 }
@@ -45,6 +47,10 @@ func (s *Server) guard(w http.ResponseWriter, r *http.Request, next http.Handler
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
 	header.Set("Referrer-Policy", "same-origin") // with no-referrer, a form's Origin would be null
 	header.Set("Cache-Control", "no-store")
+	if r.URL.Path == healthPath {
+		s.health(w, r)
+		return
+	}
 	if !slices.ContainsFunc(s.origins(), func(u url.URL) bool { return strings.EqualFold(u.Host, r.Host) }) {
 		refuse(w, r, http.StatusForbidden, "This desk does not answer to that address",
 			"To share it, its owner starts it with --public-url.")
@@ -54,7 +60,12 @@ func (s *Server) guard(w http.ResponseWriter, r *http.Request, next http.Handler
 		refuse(w, r, http.StatusForbidden, "This request came from another site", "It was refused, and changed nothing.")
 		return
 	}
-	book, err := pass.Read(s.t)
+	book, err := pass.Read(r.Context(), s.t)
+	if diag.Is(err, diag.StorageUnavailable) {
+		refuse(w, r, http.StatusServiceUnavailable, "The desk cannot reach its store just now",
+			"Nothing that was saved is lost, and your browser keeps what you have typed. Try again in a minute.")
+		return
+	}
 	if err != nil {
 		refuse(w, r, http.StatusInternalServerError, "The list of passes cannot be read",
 			"The desk's owner sees why with: git jin desk pass list")
@@ -78,13 +89,16 @@ func (s *Server) guard(w http.ResponseWriter, r *http.Request, next http.Handler
 	}
 }
 
-func (s *Server) origins() []url.URL {
-	port := strings.TrimSuffix(":"+strconv.Itoa(s.Port()), ":80")
-	all := []url.URL{{Scheme: "http", Host: loopback + port}, {Scheme: "http", Host: "localhost" + port}}
-	if s.public != nil {
-		all = append(all, *s.public)
+// healthPath answers a load balancer, which has no pass and asks by any name.
+const healthPath = "/system/health"
+
+// health says only whether the desk could let someone in now.
+func (s *Server) health(w http.ResponseWriter, r *http.Request) {
+	if _, err := pass.Read(r.Context(), s.t); err != nil {
+		http.Error(w, "unavailable", http.StatusServiceUnavailable)
+		return
 	}
-	return all
+	w.WriteHeader(http.StatusNoContent)
 }
 
 // isForeign reports whether another site's page made the request. Following a link from one is allowed.
@@ -115,8 +129,9 @@ func (s *Server) tokenOf(r *http.Request) (token string, fromLink bool) {
 func (s *Server) identify(book *pass.Book, token string) (who visitor, known bool) {
 	if holder, ok := book.Holder(token); ok {
 		who = visitor{Editor: notes.Editor{Name: holder.Name, Email: holder.Email}, Role: holder.Role}
-	} else if book.IsOwner(token, s.t.Now()) {
-		who = visitor{Editor: s.owner, Role: pass.Operator, Owner: true}
+		who.Publishes = holder.Publishes
+	} else if !s.Hosted() && book.IsOwner(token, s.owner.Email, s.t.Now()) {
+		who = visitor{Editor: s.owner, Role: pass.Operator, Owner: true, Publishes: true}
 	} else {
 		return who, false
 	}

@@ -120,16 +120,16 @@ func TestSessionOutlivesRunAndLinkDoesNot(t *testing.T) {
 	for _, secret := range []string{token, session, viewer} {
 		equal(t, "a token on disk", strings.Contains(string(stored), secret), false)
 	}
-	book, err := pass.Read(s.tenant)
+	book, err := pass.Read(t.Context(), s.tenant)
 	must(t, err)
-	equal(t, "an old session", book.IsOwner(session, time.Now().Add(pass.SessionLife)), false)
+	equal(t, "an old session", book.IsOwner(session, s.owner.Email, time.Now().Add(pass.SessionLife)), false)
 }
 
 func TestPublicURL(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, Options{PublicURL: "https://Desk.example.org:443/"})
 	token := s.pass(pass.Author)
-	link, shared, err := PassLink(s.tenant, token)
+	link, shared, err := PassLink(t.Context(), s.tenant, token)
 	must(t, err)
 	equal(t, "the link", link, "https://desk.example.org/?token="+token)
 	equal(t, "shared", shared, true)

@@ -112,8 +112,13 @@ func (v *visit) markSeen() error {
 }
 
 func (v *visit) publish() error {
-	if !v.who.Owner {
-		return diag.Errorf(diag.NotPermitted, "only the desk's owner publishes").WithHint("your edits are saved, and go out with the owner's next publish")
+	if !v.who.Publishes {
+		return diag.Errorf(diag.NotPermitted, "your pass does not allow publishing").
+			WithHint("your edits are saved, and go out with the next publish")
+	}
+	if v.follower != nil {
+		round, err := v.follower.Publish(v.ctx)
+		return v.tellPublished(nil, round, err)
 	}
 	push := v.field("push") != ""
 	round, err := notes.Publish(v.ctx, v.t, notes.PublishOptions{Push: push})
@@ -123,10 +128,19 @@ func (v *visit) publish() error {
 	return v.tellPublished(nil, round, err)
 }
 
-// sync does what `git jin sync` does, for an owner who has no terminal at hand.
+// sync does what `git jin sync` does, for someone who has no terminal at hand.
 func (v *visit) sync() error {
-	if !v.who.Owner {
-		return diag.Errorf(diag.NotPermitted, "only the desk's owner syncs").WithHint("ask them to press Sync on the page Pulse")
+	switch {
+	case !v.who.Publishes:
+		return diag.Errorf(diag.NotPermitted, "your pass does not allow syncing").
+			WithHint("ask the desk's owner to press Sync on the page Pulse")
+	case v.follower != nil && v.field("push") != "":
+		return v.publish()
+	case v.follower != nil:
+		if err := v.catchUp(v.ctx); err != nil {
+			return err
+		}
+		return v.done(v.field("back"), "Synced.")
 	}
 	synced, pullErr := sync.Pull(v.ctx, v.t)
 	// Publishing makes a commit, so it comes before the build, which would otherwise be behind at once.
@@ -157,13 +171,13 @@ func (v *visit) askRemotes() { v.takePulse(v.ctx, pulse.Options{ForceFetch: true
 
 // tellPublished tells how publishing went, after what has been said already.
 func (v *visit) tellPublished(said []string, round *notes.Round, err error) error {
-	if errors.Is(err, notes.ErrPushRefused) {
+	if errors.Is(err, notes.ErrBehind) && v.follower == nil {
 		return v.showRefusedPush(err)
 	}
 	for _, c := range round.Commits {
 		said = append(said, "Published "+diag.Count(len(c.Edits), "edit")+" in commit "+git.Short(c.ID)+".")
 	}
-	if round.PushedTo != "" {
+	if round.PushedTo != "" && (v.follower == nil || len(round.Commits) > 0) {
 		said = append(said, "Pushed to "+round.PushedTo+".")
 	}
 	faults := diag.All(err)

@@ -7,22 +7,14 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
-	"errors"
-	"io/fs"
 	"net/mail"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/gofrs/flock"
-
 	"github.com/git-jin/git-jin/internal/sys/diag"
-	"github.com/git-jin/git-jin/internal/sys/files"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
 
@@ -47,6 +39,8 @@ type Pass struct {
 	Email     string    `json:"email"`
 	Role      Role      `json:"role"`
 	CreatedAt time.Time `json:"created_at"`
+	// Publishes lets the holder publish, push and sync, as the owner does.
+	Publishes bool `json:"publishes,omitempty"`
 }
 
 // SessionLife is how long a browser stays signed in.
@@ -54,7 +48,7 @@ const SessionLife = 30 * 24 * time.Hour
 
 const schemaVersion = 1
 
-// Book is the file desk.json.
+// Book is the file desk.json, or the same in a shared SIS.
 type Book struct {
 	SchemaVersion int `json:"schema_version"`
 	// Port and Address are where the desk last ran. Address is the public one, if it had one.
@@ -72,33 +66,13 @@ type issued struct {
 type session struct {
 	SHA256    string    `json:"sha256"`
 	ExpiresAt time.Time `json:"expires_at"`
+	// Owner is set in a shared SIS, whose desks may have different owners.
+	Owner string `json:"owner,omitempty"`
 }
-
-func path(t *tenant.Tenant) string { return t.StatePath("desk.json") }
 
 func hash(token string) string {
 	sum := sha256.Sum256([]byte(token))
 	return hex.EncodeToString(sum[:])
-}
-
-// Read returns a tenant's book as it is now. Where there is none, it is empty.
-func Read(t *tenant.Tenant) (*Book, error) {
-	book := &Book{SchemaVersion: schemaVersion}
-	content, err := os.ReadFile(path(t))
-	if errors.Is(err, fs.ErrNotExist) {
-		return book, nil
-	} else if err != nil {
-		return nil, err
-	}
-	err = json.Unmarshal(content, book)
-	if book.SchemaVersion != schemaVersion {
-		return nil, diag.UnsupportedVersion(tenant.Shown(path(t)), book.SchemaVersion, schemaVersion)
-	}
-	if err != nil {
-		return nil, diag.Errorf(diag.IntegrityMismatch, "the list of passes is damaged").At(tenant.Shown(path(t)), 0).
-			WithHint("delete the file, which revokes every pass, and add them again")
-	}
-	return book, nil
 }
 
 // Passes lists the passes, oldest first.
@@ -121,33 +95,16 @@ func (b *Book) Holder(token string) (Pass, bool) {
 	return Pass{}, false
 }
 
-// IsOwner reports whether a token is that of one of the owner's sessions that has not expired.
-func (b *Book) IsOwner(token string, now time.Time) bool {
+// IsOwner reports whether a token is that of a session of this owner's that has not expired.
+func (b *Book) IsOwner(token, email string, now time.Time) bool {
 	sum := hash(token)
-	return slices.ContainsFunc(b.Sessions, func(s session) bool { return s.SHA256 == sum && now.Before(s.ExpiresAt) })
+	return slices.ContainsFunc(b.Sessions, func(s session) bool {
+		return s.SHA256 == sum && now.Before(s.ExpiresAt) && (s.Owner == "" || s.Owner == email)
+	})
 }
 
 func (b *Book) index(name string) int {
 	return slices.IndexFunc(b.Issued, func(entry issued) bool { return strings.EqualFold(entry.Name, name) })
-}
-
-func update(ctx context.Context, t *tenant.Tenant, change func(*Book) error) error {
-	if err := os.MkdirAll(filepath.Dir(path(t)), 0o777); err != nil {
-		return err
-	}
-	lock := flock.New(t.StatePath("desk.lock"))
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return err
-	}
-	defer lock.Close()
-	book, err := Read(t)
-	if err != nil {
-		return err
-	}
-	if err := change(book); err != nil {
-		return err
-	}
-	return files.WriteJSON(path(t), book)
 }
 
 // Add issues a pass, and returns its token, which cannot be had again.
@@ -179,6 +136,10 @@ func (p Pass) check() error {
 	if p.Role.rank() < 0 {
 		faults.Add(diag.Errorf(diag.Usage, "%q is not a role", p.Role).WithHint("--role is viewer, author or operator"))
 	}
+	if p.Publishes && p.Role == Viewer {
+		faults.Add(diag.Errorf(diag.Usage, "a viewer changes nothing, and so cannot publish").
+			WithHint("add --role author or --role operator"))
+	}
 	return faults.Err()
 }
 
@@ -203,14 +164,29 @@ func Revoke(ctx context.Context, t *tenant.Tenant, name string) (revoked Pass, e
 	return revoked, err
 }
 
-// OpenSession records where a desk runs, and returns the token for the owner's
-// browser. Later runs accept it too, so that text typed meanwhile can arrive.
-func OpenSession(ctx context.Context, t *tenant.Tenant, port int, address string) (token string, err error) {
+// Announce records where a desk runs, for the links of later passes. public is its public address, or "".
+// In a shared SIS, someone's own desk does not displace the address at which everyone comes in.
+func Announce(ctx context.Context, t *tenant.Tenant, port int, public string) error {
+	return update(ctx, t, func(b *Book) error {
+		b.Port = port
+		if public != "" || t.SharedSIS(ctx) == "" {
+			b.Address = public
+		}
+		return nil
+	})
+}
+
+// OpenSession returns the token for the owner's browser. Later runs accept it too, so that text typed meanwhile
+// can arrive.
+func OpenSession(ctx context.Context, t *tenant.Tenant, email string) (token string, err error) {
 	token, now := rand.Text(), t.Now().UTC()
+	opened := session{SHA256: hash(token), ExpiresAt: now.Add(SessionLife)}
+	if t.SharedSIS(ctx) != "" {
+		opened.Owner = email
+	}
 	return token, update(ctx, t, func(b *Book) error {
-		b.Port, b.Address = port, address
 		b.Sessions = slices.DeleteFunc(b.Sessions, func(s session) bool { return !now.Before(s.ExpiresAt) })
-		b.Sessions = append(b.Sessions, session{hash(token), now.Add(SessionLife)})
+		b.Sessions = append(b.Sessions, opened)
 		return nil
 	})
 }

@@ -74,7 +74,7 @@ func (c Call) Run(ctx context.Context) (Ending, error) {
 	defer cancel()
 	c.Tenant.UI.Step("Running %s for %s", c.Path(), c.Channel.ID)
 	stderr := &tail{}
-	err = supervise(limited, dir, words, append(environment(dir), c.Env...), stderr)
+	err = supervise(limited, dir, words, append(environment(dir, withheld(ctx, c.Tenant)), c.Env...), stderr)
 	ending := stderr.lines(dir + string(filepath.Separator))
 	switch {
 	case ctx.Err() != nil:
@@ -154,23 +154,6 @@ func (c Call) copyOut(ctx context.Context, entry git.Entry, to string) error {
 	}
 	_, err = io.Copy(out, large)
 	return errors.Join(err, out.Close())
-}
-
-// withheld are the variables that hold a token of ours, or git settings that can.
-var withheld = []string{
-	"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "DLZ_TOKEN", "JIN_*TOKEN", "INPUT_*TOKEN",
-	"ACTIONS_*TOKEN*", "GIT_CONFIG_KEY_*", "GIT_CONFIG_VALUE_*",
-}
-
-func environment(dir string) []string {
-	kept := slices.DeleteFunc(git.CleanEnv(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.ContainsFunc(withheld, func(pattern string) bool {
-			matched, _ := path.Match(pattern, name)
-			return matched
-		})
-	})
-	return append(kept, "PWD="+dir)
 }
 
 // Seeded is the arguments --seed and --profile, each where the channel states it.

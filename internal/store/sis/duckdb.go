@@ -2,6 +2,7 @@ package sis
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,33 +18,13 @@ import (
 	"github.com/git-jin/git-jin/internal/sys/files"
 )
 
-// SchemaVersion is the one layout that this release reads and writes.
-const SchemaVersion = 1
-
-// lockTimeout bounds the wait for the lock, which is usually held for milliseconds.
-const lockTimeout = 60 * time.Second
-
-const schema = `
-CREATE TABLE meta (schema_version INTEGER NOT NULL);
-CREATE SEQUENCE ids;
-CREATE TABLE edits (
-	id BIGINT DEFAULT nextval('ids'), file TEXT, item TEXT, field TEXT, base TEXT, value TEXT, snapshot TEXT,
-	editor_name TEXT, editor_email TEXT, edited_at TIMESTAMP, head TEXT, from_merge BOOLEAN, marks TEXT);
-CREATE TABLE settlements (
-	id BIGINT DEFAULT nextval('ids'), file TEXT, item TEXT, field TEXT, value TEXT, loser TEXT, settled_by TEXT, settled_at TIMESTAMP);
-CREATE TABLE notification_journal (
-	id BIGINT DEFAULT nextval('ids'), key TEXT, class TEXT, message TEXT, recipient TEXT,
-	raised_at TIMESTAMP, resolved BOOLEAN, seen_by TEXT, published BOOLEAN);
-CREATE TABLE recents (id BIGINT DEFAULT nextval('ids'), visitor TEXT, target TEXT, title TEXT, visited_at TIMESTAMP, published BOOLEAN);
-CREATE TABLE writers (file TEXT, item TEXT, email TEXT);
-CREATE TABLE cursors (name TEXT, value TEXT);
-`
-
-// Store is an open SIS in one DuckDB file. Nobody else can open it until it is closed, so what was read from it
-// still holds when a Batch is applied. It serves one goroutine.
-type Store struct {
+// file is a store in one DuckDB file.
+type file struct {
+	path string
 	db   *duck.DB
 	lock *flock.Flock
+	// tx is the transaction that is under way, if one is.
+	tx *sql.Tx
 }
 
 // idle keeps a DuckDB with no file attached for the next Open, because starting one costs more than all the rest.
@@ -59,11 +40,55 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
-	return &Store{db, lock}, nil
+	return &Store{Place: path, db: &file{path: path, db: db, lock: lock}}, nil
 }
 
-// Close lets the next one in.
-func (s *Store) Close() error { return errors.Join(detach(s.db), s.lock.Close()) }
+func (f *file) run(ctx context.Context, next func() []any, statement string, args ...any) error {
+	query := f.db.QueryContext
+	if f.tx != nil {
+		query = f.tx.QueryContext
+	}
+	rows, err := query(ctx, statement, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for next != nil && rows.Next() {
+		if err := rows.Scan(next()...); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+func (f *file) atomically(ctx context.Context, write func() error) (err error) {
+	// A cancelled context would roll back in the background, after the lock is gone.
+	f.tx, err = f.db.BeginTx(context.WithoutCancel(ctx), nil)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		_ = f.tx.Rollback() // fails once committed
+		f.tx = nil
+	}()
+	if err := write(); err != nil {
+		return err
+	}
+	return f.tx.Commit()
+}
+
+// A row's hash is hashed again, because its last column enters it unmixed, and changes could cancel in a sum.
+func (f *file) editHash() string { return "hash(hash(e))" }
+
+func (f *file) size(context.Context) (int64, error) {
+	info, err := os.Stat(f.path)
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}
+
+func (f *file) close() error { return errors.Join(detach(f.db), f.lock.Close()) }
 
 func takeLock(ctx context.Context, path string) (*flock.Flock, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
@@ -110,7 +135,8 @@ func create(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	if err := db.Exec(ctx, fmt.Sprintf("BEGIN; %s INSERT INTO meta VALUES (%d); COMMIT", schema, SchemaVersion)); err != nil {
+	const schema = "BEGIN; CREATE TABLE meta (schema_version INTEGER NOT NULL); INSERT INTO meta VALUES (%d); %s COMMIT"
+	if err := db.Exec(ctx, fmt.Sprintf(schema, SchemaVersion, tables)); err != nil {
 		return errors.Join(err, db.Close())
 	}
 	if err := detach(db); err != nil {

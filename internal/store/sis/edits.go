@@ -2,7 +2,6 @@ package sis
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync/atomic"
 )
@@ -15,8 +14,8 @@ type keptEdits struct {
 }
 
 // lastEdits spares a desk from reading thousands of edits again for each page, since they stay until they are pushed.
-// It is used only if the open store has the same rows, value for value. So it does not matter which process wrote
-// last, whether a write was cut short, or whether this is the same file.
+// It is used only if the open store has the same rows. So it does not matter which process wrote
+// last, whether a write was cut short, or whether this is the same store.
 var lastEdits atomic.Pointer[keptEdits]
 
 // Edits returns all edits, oldest first.
@@ -26,12 +25,11 @@ func (s *Store) Edits(ctx context.Context) ([]Edit, error) {
 	if kept == nil {
 		kept = &keptEdits{}
 	}
-	// A row's hash is hashed again, because its last column enters it unmixed, and changes could cancel in a sum.
-	const digests = `SELECT
-		concat(count(*) FILTER (id <= $1), ' ', sum(h) FILTER (id <= $1)), concat(count(*), ' ', sum(h))
-		FROM (SELECT id, hash(hash(e)) AS h FROM edits AS e)`
+	digests := `SELECT
+		concat(count(*) FILTER (WHERE id <= $1), ' ', sum(h) FILTER (WHERE id <= $1)), concat(count(*), ' ', sum(h))
+		FROM (SELECT id, ` + s.db.editHash() + ` AS h FROM edits AS e) AS hashes`
 	var ofKept, ofAll string
-	if err := s.db.QueryRowContext(ctx, digests, kept.lastID).Scan(&ofKept, &ofAll); err != nil {
+	if err := s.db.run(ctx, into(&ofKept, &ofAll), digests, kept.lastID); err != nil {
 		return nil, err
 	}
 	if ofAll == kept.digest {
@@ -52,10 +50,10 @@ func (s *Store) Edits(ctx context.Context) ([]Edit, error) {
 }
 
 func (s *Store) editsAfter(ctx context.Context, id int64) ([]Edit, error) {
-	return query(ctx, s, fmt.Sprintf("SELECT * FROM edits WHERE id > %d ORDER BY id", id), func(e *Edit) []any {
+	return query(ctx, s, "SELECT * FROM edits WHERE id > $1 ORDER BY id", func(e *Edit) []any {
 		return []any{
 			&e.ID, &e.File, &e.Item, &e.Field, &e.Base, &e.Value, &e.Snapshot,
 			&e.EditorName, &e.EditorEmail, &e.At, &e.Head, &e.FromMerge, &e.Marks,
 		}
-	})
+	}, id)
 }

@@ -1,8 +1,8 @@
 // Package sis is the System Information Store: what people have typed and not
 // yet shared, the notices they were given, and where they have been.
 //
-// Callers read plain values from a Store, and change it by applying a Batch.
-// They see no SQL and no transaction, and none of their code runs inside one.
+// It is a DuckDB file in one clone, or a PostgreSQL database that several share. Callers open either as a Store,
+// read plain values from it, and change it by applying a Batch. They see no SQL and no transaction.
 package sis
 
 import "time"
@@ -82,10 +82,12 @@ type Batch struct {
 	Writers []Writer
 	// Cursors say how far each named scan has come.
 	Cursors map[string]string
-	// Marks maps a mark to the IDs of the edits that gain it.
-	Marks map[string][]int64
+	// Marks replace those of the edits with these IDs.
+	Marks map[int64]string
 	// Published are the IDs of notices and visits that the journal now has.
 	Published []int64
 	// DropEdits and DropVisits are the IDs of rows to remove.
 	DropEdits, DropVisits []int64
+	// Passes replaces what Database.Passes returns. Only a shared store takes it.
+	Passes string
 }

@@ -78,6 +78,12 @@ func (r *Repo) FastForward(ctx context.Context, commit string) error {
 	return r.command("merge", "--quiet", "--ff-only", "--no-autostash", commit).do(ctx)
 }
 
+// Reset moves the checked-out branch, with its files, to any commit. It refuses to lose an uncommitted edit.
+// It is not interrupted, which would leave the files between the two commits.
+func (r *Repo) Reset(ctx context.Context, commit string) error {
+	return r.command("reset", "--quiet", "--keep", commit, "--").sheltered().do(context.WithoutCancel(ctx))
+}
+
 // StartMerge merges a commit into the index and the work tree, and stops before the merge commit.
 // Conflicts are no error; Unmerged lists them. It is not interrupted, so that the merge can always be aborted.
 func (r *Repo) StartMerge(ctx context.Context, commit string) error {

@@ -45,7 +45,18 @@ func (r *Repo) FetchBranches(ctx context.Context, remote string) error {
 	if r.Bare {
 		fetch.with("+refs/heads/*:refs/remotes/" + remote + "/*")
 	}
-	return fetch.do(ctx)
+	return r.inTurn(ctx, func() error { return fetch.do(ctx) })
+}
+
+// inTurn runs what moves the remote-tracking branches. Two such runs at once would fail on each other's locks.
+func (r *Repo) inTurn(ctx context.Context, run func() error) error {
+	select {
+	case r.tracking <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	defer func() { <-r.tracking }()
+	return run()
 }
 
 // FetchHead fetches what the remote is set up to give, without tags, and returns the first commit fetched.
@@ -68,7 +79,11 @@ func (r *Repo) FetchHistory(ctx context.Context, remote string, refspecs ...stri
 	if shallow == "true" {
 		fetch.with("--unshallow")
 	}
-	return fetch.with("--", remote).with(refspecs...).do(ctx)
+	err := fetch.with("--", remote).with(refspecs...).do(ctx)
+	if err == nil && r.Shallow {
+		r.Shallow = false
+	}
+	return err
 }
 
 func (r *Repo) fetch(ctx context.Context) *command {
@@ -92,7 +107,7 @@ func (r *Repo) PushBranch(ctx context.Context, remote, branch string) error {
 	if r.Config(ctx, "branch."+branch+".remote") == "" {
 		c.with("--set-upstream")
 	}
-	return push(ctx, c.with("--", remote, "refs/heads/"+branch))
+	return r.inTurn(ctx, func() error { return push(ctx, c.with("--", remote, "refs/heads/"+branch)) })
 }
 
 // Push sends one ref, and does nothing else: no tags, no submodules, no hooks. It never forces.

@@ -34,6 +34,8 @@ type Repo struct {
 	env     []string
 	objects *objects
 	config  *config
+	// tracking is held while a fetch or a push runs.
+	tracking chan struct{}
 }
 
 // Open opens the repository that holds dir. It obeys git's environment, so in
@@ -107,7 +109,7 @@ func open(ctx context.Context, dir string, env []string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Repo{Dir: dir, env: env, config: &config{}}
+	r := &Repo{Dir: dir, env: env, config: &config{}, tracking: make(chan struct{}, 1)}
 	r.objects = &objects{repo: r}
 	// --show-toplevel comes last: where there is no work tree it fails, after the rest is printed.
 	out, err := r.command("rev-parse", "--show-object-format", "--is-bare-repository", "--is-shallow-repository",

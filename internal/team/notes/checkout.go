@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
@@ -81,7 +82,9 @@ func (c *Checkout) refuseEdited(ctx context.Context, file git.File, committed []
 // commit makes a commit with the hooks running as usual. If git refuses it, the fault has the hint.
 func (c *Checkout) commit(ctx context.Context, commit git.NewCommit, author Editor, hint string) (string, error) {
 	commit.RunHooks = true
-	commit.Env = append(git.Author(author.Name, author.Email), publishing+"=1")
+	// A server may have no identity of its own to commit under.
+	commit.Env = slices.Concat(c.t.Repo.IdentityOr(ctx, author.Name, author.Email), git.Author(author.Name, author.Email))
+	commit.Env = append(commit.Env, publishing+"=1")
 	made, err := c.writer.Commit(ctx, commit)
 	if made != nil {
 		return made.ID, err

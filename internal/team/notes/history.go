@@ -28,13 +28,18 @@ type location struct {
 	branch string
 }
 
-func newHistory(ctx context.Context, repo *git.Repo, head string) *history {
+// newHistory counts as pushed what the trunk of a shared SIS has or, with none, what any remote's branch has.
+func newHistory(ctx context.Context, repo *git.Repo, head, trunk string) *history {
+	pushed := git.Walk{Refs: git.RemoteBranches, ExceptBranch: journal.Branch}
+	if trunk != "" {
+		pushed = git.Walk{From: []string{trunk}}
+	}
 	scan := func(walk git.Walk) func() (map[string]string, error) {
 		return sync.OnceValues(func() (map[string]string, error) { return marksIn(ctx, repo, walk) })
 	}
 	return &history{
 		head:     scan(git.Walk{From: []string{head}}),
-		remotes:  scan(git.Walk{Refs: git.RemoteBranches, ExceptBranch: journal.Branch}),
+		remotes:  scan(pushed),
 		branches: scan(git.Walk{Refs: git.LocalBranches, ExceptBranch: journal.Branch, Not: []string{head}}),
 	}
 }

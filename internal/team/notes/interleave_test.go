@@ -35,26 +35,23 @@ type story struct {
 // replaced, or lost a conflict and is kept; that nothing replaced comes back; and that the clones agree.
 // A decision is such a value, and must also end whole, under the name of who made it.
 func TestInterleavings(t *testing.T) {
-	t.Parallel()
-	for seed := range uint64(*seeds) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			s := &story{T: t, random: rand.New(rand.NewPCG(seed, 8)), replaced: map[string]bool{}}
-			s.decided = map[string]findings.Decision{}
-			ada, ben := team(t)
-			ben.installDriver()
-			for range 36 {
-				s.step([]*user{ada, ben}[s.random.IntN(2)])
+	eachSeed(t, []string{inFiles, inOwnDatabases, inOneDatabase}, func(t *testing.T, how string, seed uint64) {
+		s := &story{T: t, random: rand.New(rand.NewPCG(seed, 8)), replaced: map[string]bool{}}
+		s.decided = map[string]findings.Decision{}
+		ada, ben := team(t)
+		keepSIS(t, how, ada, ben)
+		ben.installDriver()
+		for range 36 {
+			s.step([]*user{ada, ben}[s.random.IntN(2)])
+		}
+		for _, u := range []*user{ada, ben, ada} {
+			u.sync()
+			for s.settle(u) {
 			}
-			for _, u := range []*user{ada, ben, ada} {
-				u.sync()
-				for s.settle(u) {
-				}
-				u.publish(true)
-			}
-			s.judge(ada, ben)
-		})
-	}
+			u.publish(true)
+		}
+		s.judge(ada, ben)
+	})
 }
 
 func (s *story) step(u *user) {

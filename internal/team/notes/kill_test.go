@@ -64,9 +64,17 @@ func (u *user) hasOnce(cells []string) {
 
 func TestKillsLoseAndDoubleNothing(t *testing.T) {
 	t.Parallel()
+	for _, how := range []string{inFiles, inOneDatabase} {
+		t.Run(how, func(t *testing.T) { killClients(t, how) })
+	}
+}
+
+func killClients(t *testing.T, how string) {
 	ada, random := alone(t), rand.New(rand.NewPCG(1, 1))
 	// A job that is left alone tells over what span to spread the kills. More of them fall late, where it writes.
 	trial, spans := alone(t), map[string]time.Duration{}
+	keepSIS(t, how, ada)
+	keepSIS(t, how, trial)
 	for _, job := range []string{"set", "publish"} {
 		started := time.Now()
 		trial.finish(trial.start(job, "c"))

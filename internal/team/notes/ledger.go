@@ -10,22 +10,16 @@ package notes
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"math"
-	"os"
 	"slices"
+	"strings"
 	"sync"
 
-	"github.com/git-jin/git-jin/internal/rule"
 	"github.com/git-jin/git-jin/internal/store/sis"
-	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/team/notebook"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
-
-// SISPath is where a tenant's SIS is.
-func SISPath(t *tenant.Tenant) string { return t.StatePath("sis.duckdb") }
 
 // ledger is the SIS's edits compared with git, for the length of one operation. What an operation changes is
 // collected in batch, and stored by save.
@@ -35,6 +29,12 @@ type ledger struct {
 	t       *tenant.Tenant
 	head    *tenant.Revision
 	history *history
+
+	// trunk and overtaken are the cursors of a shared SIS. behind is true where HEAD lacks the trunk, and head is
+	// then the trunk.
+	trunk     string
+	overtaken []string
+	behind    bool
 
 	// published are in HEAD and not pushed; pending are not in HEAD.
 	published, pending []sis.Edit
@@ -54,40 +54,42 @@ type overlay struct {
 	parked bool
 }
 
-// WithSIS opens a tenant's SIS for the length of one operation. Others wait meanwhile, so it must be short.
-func WithSIS(ctx context.Context, t *tenant.Tenant, operate func(*sis.Store) error) (err error) {
-	if err := requireAFS(t); err != nil {
-		return err
-	}
-	store, err := sis.Open(ctx, SISPath(t))
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, store.Close()) }()
-	return operate(store)
+// withLedger runs one operation on the ledger, and saves what it changed.
+func withLedger(ctx context.Context, t *tenant.Tenant, operate func(*ledger) error) error {
+	return withLedgerAt(ctx, t, t.SharedSIS(ctx), operate)
 }
 
-// withLedger runs one operation on the ledger, saves what it changed, and renews the backlog's file.
-func withLedger(ctx context.Context, t *tenant.Tenant, operate func(*ledger) error) error {
-	return WithSIS(ctx, t, func(store *sis.Store) error {
-		// HEAD is read only now. An earlier one could lack an edit that the SIS has dropped since, as pushed.
-		head, err := t.Head()
+// withLedgerAt takes an address as withSISAt does. For the clone's own SIS, it also renews the backlog's file.
+func withLedgerAt(ctx context.Context, t *tenant.Tenant, address string, operate func(*ledger) error) error {
+	return withSISAt(ctx, t, address, func(store *sis.Store) error {
+		l, err := openLedger(ctx, t, store)
 		if err != nil {
-			return err
-		}
-		l := &ledger{store: store, t: t, head: head, history: newHistory(ctx, t.Repo, head.Commit)}
-		l.parsed = map[string]func() (notebook.File, error){}
-		if err := l.load(ctx); err != nil {
 			return err
 		}
 		if err := operate(l); err != nil {
 			return err
 		}
-		if err := store.Apply(ctx, l.batch); err != nil {
+		if err := store.Apply(ctx, l.batch); err != nil || store.Shared() {
 			return err
 		}
 		return l.backlogFile().write(t)
 	})
+}
+
+func openLedger(ctx context.Context, t *tenant.Tenant, store *sis.Store) (*ledger, error) {
+	// HEAD is read only now. An earlier one could lack an edit that the SIS has dropped since, as pushed.
+	head, err := t.Head()
+	if err != nil {
+		return nil, err
+	}
+	l := &ledger{store: store, t: t, head: head, parsed: map[string]func() (notebook.File, error){}}
+	if store.Shared() {
+		if err := l.readShared(ctx); err != nil {
+			return nil, err
+		}
+	}
+	l.history = newHistory(ctx, t.Repo, l.head.Commit, l.trunk)
+	return l, l.load(ctx)
 }
 
 // fromLedger is withLedger for an operation that has a result.
@@ -99,15 +101,6 @@ func fromLedger[T any](ctx context.Context, t *tenant.Tenant, read func(*ledger)
 	return result, err
 }
 
-// requireAFS keeps a note from being typed into a repository where nobody would look for it, such as the DLZ.
-func requireAFS(t *tenant.Tenant) error {
-	if _, err := os.Stat(SISPath(t)); err == nil || rule.HasContract(os.DirFS(t.Repo.Dir)) {
-		return nil
-	}
-	return diag.Errorf(diag.InputMissing, "this repository has no pipeline.yml, so it is not an AFS").
-		WithHint("go to the tenant's afs folder, or create one with `git jin init DIR`")
-}
-
 // load sorts the edits by where git has them, and drops those that are pushed.
 func (l *ledger) load(ctx context.Context) error {
 	edits, err := l.store.Edits(ctx)
@@ -117,19 +110,21 @@ func (l *ledger) load(ctx context.Context) error {
 	l.published, l.pending = edits[:0], nil // published never overtakes the loop below
 	l.elsewhere = map[int64]string{}
 	l.overlays = map[string]*overlay{}
-	var pushed []int64
 	var place location
 	var marks string
 	for _, e := range edits {
 		if e.Marks != marks { // one publish gives thousands the same
 			marks = e.Marks
 			place, err = l.history.find(marks)
+			if err == nil && place.pushed {
+				err = l.overtakeUnpushed(marks)
+			}
 		}
 		switch {
 		case err != nil:
 			return err
 		case place.pushed:
-			pushed = append(pushed, e.ID)
+			l.batch.DropEdits = append(l.batch.DropEdits, e.ID)
 		case place.inHead:
 			l.published = append(l.published, e)
 		default:
@@ -139,28 +134,35 @@ func (l *ledger) load(ctx context.Context) error {
 			}
 		}
 	}
-	if err := l.store.Apply(ctx, sis.Batch{DropEdits: pushed}); err != nil {
+	if err := l.flush(ctx); err != nil {
 		return err
 	}
 	return l.confirm(ctx)
 }
 
+func (l *ledger) flush(ctx context.Context) error {
+	err := l.store.Apply(ctx, l.batch)
+	l.batch = sis.Batch{}
+	return err
+}
+
 // save stores the batch now, for an operation that goes on with the result.
 func (l *ledger) save(ctx context.Context) error {
-	if err := l.store.Apply(ctx, l.batch); err != nil {
+	if err := l.flush(ctx); err != nil {
 		return err
 	}
-	l.batch = sis.Batch{}
 	return l.load(ctx)
 }
 
 // confirm marks the edits that HEAD has although no publish put them there.
 // Left pending, they would come back when someone next changed that field.
 func (l *ledger) confirm(ctx context.Context) error {
-	var confirmed []int64
+	if !l.seesTrunk() {
+		return nil
+	}
 	for _, s := range l.edited() {
 		for _, outcome := range s.Outcomes {
-			if outcome.Changed || outcome.AwaitsMerge() || s.fault != nil {
+			if outcome.Changed || outcome.AwaitsMerge() || s.fault != nil || l.mayStillLand(outcome.Clear) {
 				continue
 			}
 			applied, err := l.wereApplied(outcome.Clear)
@@ -168,14 +170,13 @@ func (l *ledger) confirm(ctx context.Context) error {
 				return err
 			}
 			if applied {
-				confirmed = append(confirmed, ids(outcome.Clear)...)
+				l.mark(outcome.Clear, l.head.Commit)
 			}
 		}
 	}
-	if len(confirmed) == 0 {
+	if len(l.batch.Marks) == 0 {
 		return nil
 	}
-	l.batch.Marks = map[string][]int64{l.head.Commit: confirmed}
 	return l.save(ctx)
 }
 
@@ -198,12 +199,7 @@ func (l *ledger) overlay(file string) *overlay {
 	if s := l.overlays[file]; s != nil {
 		return s
 	}
-	var edits []sis.Edit
-	for i := range l.pending {
-		if l.pending[i].File == file {
-			edits = append(edits, l.pending[i])
-		}
-	}
+	edits := editsIn(l.pending, file)
 	if l.parsed[file] == nil {
 		l.parsed[file] = sync.OnceValues(func() (notebook.File, error) { return readCommitted(l.head.Tree, file) })
 	}
@@ -254,6 +250,11 @@ func (l *ledger) drop(ids []int64) {
 		dropped[id] = true
 	}
 	isDropped := func(e sis.Edit) bool { return dropped[e.ID] }
+	for _, e := range slices.Concat(l.published, l.pending) {
+		if isDropped(e) {
+			l.overtake(strings.Fields(e.Marks)...)
+		}
+	}
 	l.published = slices.DeleteFunc(l.published, isDropped)
 	l.pending = slices.DeleteFunc(l.pending, isDropped)
 	clear(l.overlays)
@@ -299,4 +300,13 @@ func ids(edits []sis.Edit) []int64 {
 		all[i] = e.ID
 	}
 	return all
+}
+
+func editsIn(all []sis.Edit, file string) (edits []sis.Edit) {
+	for i := range all {
+		if all[i].File == file {
+			edits = append(edits, all[i])
+		}
+	}
+	return edits
 }

@@ -110,8 +110,22 @@ func (v versions) mergeForDriver(ctx context.Context, t *tenant.Tenant) ([]byte,
 	if len(bytes.TrimSpace(v.base)) == 0 { // both sides added the file
 		v.base = nil
 	}
-	if t.Repo.UnderWay() == "rebase" { // which calls the remote's side ours
+	rebasing := t.Repo.UnderWay() == "rebase"
+	ours := "HEAD"
+	if rebasing { // which calls the remote's side ours
 		v.ours, v.theirs = v.theirs, v.ours
+		ours = cmp.Or(t.Repo.RebaseStart(), ours)
+	}
+	takenBack, err := takeBack(ctx, t, ours, []string{v.file})
+	if err != nil {
+		return nil, nil, err
+	}
+	before, isTakenBack := takenBack[v.file]
+	switch {
+	case isTakenBack && rebasing: // each commit is replayed by itself
+		return v.theirs, nil, nil
+	case isTakenBack:
+		v.ours = before
 	}
 	content, lost, err := v.merge(ctx, t.Repo)
 	if err == nil {

@@ -54,6 +54,13 @@ func (c *Checkout) mergeNotes(ctx context.Context, ancestor, tip string) (rewrit
 		return nil, nil, err
 	}
 	files, err := differing(ours, theirs)
+	if err != nil {
+		return nil, nil, err
+	}
+	takenBack, err := takeBack(ctx, c.t, "HEAD", files)
+	if err != nil {
+		return nil, nil, err
+	}
 	for _, file := range files {
 		v := versions{file: file}
 		v.base, baseErr = contentIn(base, file)
@@ -61,6 +68,10 @@ func (c *Checkout) mergeNotes(ctx context.Context, ancestor, tip string) (rewrit
 		v.theirs, theirsErr = contentIn(theirs, file)
 		if err := cmp.Or(baseErr, oursErr, theirsErr); err != nil {
 			return nil, nil, err
+		}
+		before, isTakenBack := takenBack[file]
+		if isTakenBack {
+			v.ours = before
 		}
 		switch {
 		case identical(v.base, v.ours):
@@ -76,7 +87,7 @@ func (c *Checkout) mergeNotes(ctx context.Context, ancestor, tip string) (rewrit
 			lost = append(lost, more...)
 		}
 	}
-	return rewrites, lost, err
+	return rewrites, lost, nil
 }
 
 func identical(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }

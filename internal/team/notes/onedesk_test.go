@@ -132,27 +132,25 @@ type office struct {
 // TestEditorsOnOneDesk holds, after each step, that every acknowledged text is in the note, a conflict or the
 // settlements until someone knowingly replaces it, and that no cell is without its question.
 func TestEditorsOnOneDesk(t *testing.T) {
-	t.Parallel()
-	for seed := range uint64(*seeds) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			o := &office{T: t, random: rand.New(rand.NewPCG(seed, 16)), owed: map[string]notes.Editor{}}
-			ada := alone(t)
-			windows := []*window{{user: ada}, {user: ada}, {user: ada.guest("ben")}, {user: ada.guest("cy")}}
-			for range 40 {
-				o.step(windows[o.random.IntN(len(windows))])
-				o.judge(ada)
-			}
-			for o.settle(ada) {
-				o.judge(ada)
-			}
-			ada.publish(false)
+	eachSeed(t, []string{inFiles, inOneDatabase}, func(t *testing.T, how string, seed uint64) {
+		o := &office{T: t, random: rand.New(rand.NewPCG(seed, 16)), owed: map[string]notes.Editor{}}
+		ada := alone(t)
+		keepSIS(t, how, ada)
+		windows := []*window{{user: ada}, {user: ada}, {user: ada.guest("ben")}, {user: ada.guest("cy")}}
+		for range 40 {
+			o.step(windows[o.random.IntN(len(windows))])
 			o.judge(ada)
-			if b := ada.view().Backlog; b.Unpublished.Count+b.Conflicts.Count > 0 {
-				t.Errorf("the desk is left with %+v", b)
-			}
-		})
-	}
+		}
+		for o.settle(ada) {
+			o.judge(ada)
+		}
+		ada.publish(false)
+		o.judge(ada)
+		b := ada.view().Backlog
+		if b.Unpublished.Count+b.Conflicts.Count > 0 {
+			t.Errorf("the desk is left with %+v", b)
+		}
+	})
 }
 
 func (o *office) newText() string {

@@ -3,7 +3,6 @@ package notes
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -85,7 +84,7 @@ func Publish(ctx context.Context, t *tenant.Tenant, o PublishOptions) (*Round, e
 		waiting, err = c.publishNext(ctx, waiting, round)
 		faults.Add(err)
 	}
-	if o.Push && !o.DryRun {
+	if o.Push && !o.DryRun && !errors.Is(faults.Err(), ErrBehind) {
 		round.PushedTo, err = c.push(ctx)
 		faults.Add(err)
 	}
@@ -111,6 +110,7 @@ func Publish(ctx context.Context, t *tenant.Tenant, o PublishOptions) (*Round, e
 type proposal struct {
 	Commit
 	parent, mark string
+	receipts     []string
 	rewrites     []git.File
 	edits        []sis.Edit
 	// held says why the rest stays behind.
@@ -154,6 +154,11 @@ func (c *Checkout) propose(ctx context.Context, l *ledger, layouts []*notebook.L
 	if len(edited) == 0 {
 		return p, nil
 	}
+	if !dryRun && slices.ContainsFunc(l.edited(), func(s *overlay) bool { return len(l.unpublished(s)) > 0 }) {
+		if err := l.refuseOffTrunk(ctx); err != nil {
+			return nil, err
+		}
+	}
 	layout := edited[0]
 	p.Kind = Kind(layout.Kind)
 	p.later = edited[1:]
@@ -169,8 +174,9 @@ func (c *Checkout) propose(ctx context.Context, l *ledger, layouts []*notebook.L
 			p.conflicts++
 		}
 	}
+	p.receipts = l.receiptsFor(p.edits)
 	if !dryRun {
-		l.batch.Marks = map[string][]int64{p.mark: ids(p.edits)}
+		l.mark(p.edits, p.mark)
 	}
 	for _, editor := range editorsOf(p.edits) {
 		p.Editors = append(p.Editors, editor.Email)
@@ -236,9 +242,9 @@ func (p *proposal) message(coAuthors []Editor) string {
 	for _, editor := range coAuthors {
 		fmt.Fprintf(&b, "Co-authored-by: %s <%s>\n", editor.Name, editor.Email)
 	}
+	for receipts := range slices.Chunk(p.receipts, 4) {
+		fmt.Fprintf(&b, "%s: %s\n", markTrailer, strings.Join(receipts, " "))
+	}
 	fmt.Fprintf(&b, "%s: %s\n", markTrailer, p.mark)
 	return b.String()
 }
-
-// newMark is a name by which one commit is found again, also after a rebase.
-func newMark() string { return strings.ToLower(rand.Text()[:16]) }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/files"
 	"github.com/git-jin/git-jin/internal/team/notebook"
 	"github.com/git-jin/git-jin/internal/tenant"
@@ -65,7 +66,8 @@ func (m backlogFile) write(t *tenant.Tenant) error {
 	return files.Write(backlogPath(t), content)
 }
 
-// Reminder is one line while edits are unpublished or in conflict, and else "". It does not open the SIS.
+// Reminder is one line while edits in the clone's own SIS are unpublished or in conflict, and else "".
+// It does not open the SIS.
 func Reminder(ctx context.Context, t *tenant.Tenant) string {
 	var m backlogFile
 	if content, err := os.ReadFile(backlogPath(t)); err != nil || json.Unmarshal(content, &m) != nil || m.SchemaVersion != 1 {
@@ -77,12 +79,17 @@ func Reminder(ctx context.Context, t *tenant.Tenant) string {
 				m.Conflicts.add(item.Tally)
 			}
 		}
-		history := newHistory(ctx, t.Repo, head.Commit)
+		history := newHistory(ctx, t.Repo, head.Commit, "")
 		for marks, tally := range m.Unpushed {
 			if at, err := history.find(marks); err == nil && at == (location{}) {
 				m.Unpublished.add(tally)
 			}
 		}
+	}
+	waiting := m.Unpublished.Count + m.Conflicts.Count
+	if waiting > 0 && t.SharedSIS(ctx) != "" {
+		return "this clone's own SIS still has " + diag.Count(waiting, "edit") + " that the shared one lacks: " +
+			"run `JIN_SIS= git -c jin.sis= jin publish --push`"
 	}
 	lines := []string{m.Unpublished.Unpublished(t.Now()), m.Conflicts.InConflict(t.Now())}
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), ", and ")

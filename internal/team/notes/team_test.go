@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/git-jin/git-jin/internal/sys/git/gittest"
+	"github.com/git-jin/git-jin/internal/sys/servertest"
 	"github.com/git-jin/git-jin/internal/team/notebook"
 	"github.com/git-jin/git-jin/internal/team/notes"
 	"github.com/git-jin/git-jin/internal/team/sync"
@@ -154,5 +155,37 @@ func (u *user) sees(want string) {
 	}
 	if got := strings.Join(words, " "); got != want {
 		u.t.Fatalf("%s sees %q, want %q", u.Name, got, want)
+	}
+}
+
+// The ways in which a team's clones can keep their SIS.
+const (
+	inFiles        = "in files"
+	inOwnDatabases = "in a database each"
+	inOneDatabase  = "in one database"
+)
+
+// keepSIS sets where some clones keep their SIS.
+func keepSIS(t *testing.T, how string, users ...*user) {
+	t.Helper()
+	var address string
+	for _, u := range users {
+		if how == inOwnDatabases || how == inOneDatabase && address == "" {
+			address = servertest.NewDatabase(t).URL()
+		}
+		u.check(u.tenant.Repo.SetConfig(t.Context(), "jin.sis", address))
+	}
+}
+
+// eachSeed runs a property test for each seed, and for each of some ways to keep the SIS.
+func eachSeed(t *testing.T, ways []string, test func(t *testing.T, how string, seed uint64)) {
+	t.Parallel()
+	for _, how := range ways {
+		for seed := range uint64(*seeds) {
+			t.Run(fmt.Sprint(how, "/", seed), func(t *testing.T) {
+				t.Parallel()
+				test(t, how, seed)
+			})
+		}
 	}
 }

@@ -3,17 +3,17 @@ package notes
 import (
 	"cmp"
 	"context"
-	"os"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/store/sis"
-	"github.com/git-jin/git-jin/internal/sys/git"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
 
 // Inventory is what the SIS holds.
 type Inventory struct {
+	// Path is a file's, or the URL of a shared SIS without its credentials.
 	Path      string  `json:"path"`
+	Shared    bool    `json:"shared"`
 	SizeBytes int64   `json:"size_bytes"`
 	Backlog   Backlog `json:"backlog"`
 	// Edits counts rows, one for each change to a field. Redundant are those that PruneRedundant would drop.
@@ -30,12 +30,12 @@ func Inspect(ctx context.Context, t *tenant.Tenant) (*Inventory, error) {
 		settlements, settlementsErr := l.store.Settlements(ctx)
 		notices, noticesErr := l.store.Notices(ctx)
 		visits, visitsErr := l.store.Visits(ctx)
-		info, statErr := os.Stat(SISPath(t))
-		if err := cmp.Or(settlementsErr, noticesErr, visitsErr, statErr); err != nil {
+		size, sizeErr := l.store.Size(ctx)
+		if err := cmp.Or(settlementsErr, noticesErr, visitsErr, sizeErr); err != nil {
 			return nil, err
 		}
 		return &Inventory{
-			Path: SISPath(t), SizeBytes: info.Size(), Backlog: l.backlog(),
+			Path: l.store.Place, Shared: l.store.Shared(), SizeBytes: size, Backlog: l.backlog(),
 			Edits: len(l.published) + len(l.pending), Redundant: len(l.redundant(ctx)),
 			Settlements: len(settlements), Notices: len(notices), Recents: len(visits),
 		}, nil
@@ -54,11 +54,14 @@ func PruneRedundant(ctx context.Context, t *tenant.Tenant) (int, error) {
 }
 
 func (l *ledger) redundant(ctx context.Context) []int64 {
+	if !l.seesTrunk() {
+		return nil
+	}
 	var redundant []int64
-	hasRemote := UpstreamOf(ctx, l.t.Repo).Remote != ""
+	awaitsPush := l.store.Shared() || UpstreamOf(ctx, l.t.Repo).Remote != ""
 	for _, e := range l.published {
 		// One that a publish committed is the only copy that a reset would leave.
-		if !hasRemote || lastMarkIsCommit(e) {
+		if !awaitsPush || lastMarkIsCommit(e) {
 			redundant = append(redundant, e.ID)
 		}
 	}
@@ -74,5 +77,5 @@ func (l *ledger) redundant(ctx context.Context) []int64 {
 
 func lastMarkIsCommit(e sis.Edit) bool {
 	marks := strings.Fields(e.Marks)
-	return len(marks[len(marks)-1]) == len(git.EmptyTree)
+	return isCommitID(marks[len(marks)-1])
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/tenant"
 )
 
 // Upstream is the remote's branch with which the checked-out one is shared.
@@ -44,8 +45,19 @@ func (u Upstream) Gap(ctx context.Context, repo *git.Repo) (ahead, behind int, e
 	return repo.AheadBehind(ctx, "HEAD", tip)
 }
 
-// ErrPushRefused is in the fault of a push that has to follow a sync.
-var ErrPushRefused = errors.New("refused the push")
+// ErrBehind is in the fault of a publish or a push that has to follow a sync.
+var ErrBehind = errors.New("has commits that you lack")
+
+// Push sends the checked-out branch.
+func Push(ctx context.Context, t *tenant.Tenant) error {
+	c, err := TakeCheckout(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer c.Release()
+	_, err = c.push(ctx)
+	return err
+}
 
 // push sends the branch, and returns where to.
 func (c *Checkout) push(ctx context.Context) (string, error) {
@@ -68,7 +80,7 @@ func (c *Checkout) push(ctx context.Context) (string, error) {
 	case !failed:
 		return "", err
 	case rejected && rejection.Behind:
-		return "", diag.Errorf(diag.PublishFailure, "%s has commits that you lack, so it %w", u, ErrPushRefused).
+		return "", diag.Errorf(diag.PublishFailure, "%s %w, so it refused the push", u, ErrBehind).
 			WithHint("your edits are committed here; run `git jin sync`, then `git jin publish --push`")
 	}
 	return "", diag.Errorf(diag.PublishFailure, "cannot push to %s", u).WithDetail("%s", failure.Stderr).

@@ -77,7 +77,7 @@ type Overview struct {
 // ReadOverview reads all of an Overview with one opening of the SIS.
 func ReadOverview(ctx context.Context, t *tenant.Tenant, reader notes.Editor, mostRecents int) (o Overview, err error) {
 	o.View, err = notes.Read(ctx, t, func(store *sis.Store) error {
-		notices, noticesErr := store.Notices(ctx)
+		notices, noticesErr := noticesOf(ctx, t, store)
 		visits, visitsErr := store.Visits(ctx)
 		visits = slices.DeleteFunc(visits, func(v sis.Visit) bool { return v.Visitor != reader.Email })
 		slices.Reverse(visits)

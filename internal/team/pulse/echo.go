@@ -33,15 +33,25 @@ type echoes struct {
 	since, now time.Time
 }
 
+func wantsEchoes(ctx context.Context, t *tenant.Tenant) bool {
+	return t.Repo.ConfigBool(ctx, "jin.echo", true)
+}
+
 // readEchoes reads what is new at the tips, of which an absent one is "".
 func readEchoes(ctx context.Context, t *tenant.Tenant, tips ...string) (*echoes, error) {
-	e := &echoes{cursor: strings.Join(tips, " "), wanted: t.Repo.ConfigBool(ctx, "jin.echo", true), now: t.Now()}
+	e := &echoes{cursor: strings.Join(tips, " "), wanted: wantsEchoes(ctx, t), now: t.Now()}
 	var read string
 	err := notes.WithSIS(ctx, t, func(store *sis.Store) (err error) {
+		if store.Shared() { // it reads for all its clones, which agree only on the trunk
+			e.wanted = true
+			if e.cursor, err = store.Cursor(ctx, notes.TrunkCursor); err != nil {
+				return err
+			}
+		}
 		read, err = store.Cursor(ctx, echoCursor)
 		return err
 	})
-	if err != nil || read == e.cursor {
+	if err != nil || read == e.cursor || e.cursor == "" {
 		e.cursor = ""
 		return e, err
 	}

@@ -127,14 +127,28 @@ func (r *reading) record(ctx context.Context, reader notes.Editor, afs remote) e
 		if err != nil {
 			return err
 		}
-		batch := sis.Batch{Notices: r.changedNotices(stored, echoes.wanted)}
+		var last conditions
+		if store.Shared() {
+			last = lastConditions(r.t)
+		}
+		batch := sis.Batch{Notices: r.changedNotices(stored, func(n sis.Notice) bool {
+			if store.Shared() {
+				return last[n.Key] != ""
+			}
+			return n.Class != Echo || !echoes.wanted
+		})}
 		if err := echoes.addTo(ctx, &batch, store, stored); err != nil {
 			return err
 		}
 		if err := store.Apply(ctx, batch); err != nil {
 			return err
 		}
-		all, err = store.Notices(ctx)
+		if store.Shared() {
+			if err := r.rememberConditions(last); err != nil {
+				return err
+			}
+		}
+		all, err = noticesOf(ctx, r.t, store)
 		return err
 	})
 	r.Bell = unreadOf(all, reader)
@@ -151,11 +165,11 @@ func (r *reading) record(ctx context.Context, reader notes.Editor, afs remote) e
 	return err
 }
 
-// changedNotices returns the stored notices that are reworded or resolved now, and the conditions that are new.
-func (r *reading) changedNotices(stored []sis.Notice, echoesWanted bool) (changed []sis.Notice) {
+// changedNotices returns the conditions that are new, and the stored notices that are this clone's to reword or resolve.
+func (r *reading) changedNotices(stored []sis.Notice, isOwn func(sis.Notice) bool) (changed []sis.Notice) {
 	fresh := slices.Clone(r.found)
 	for _, old := range stored {
-		if old.Resolved || (old.Class == Echo && echoesWanted) {
+		if old.Resolved {
 			continue
 		}
 		n := old
@@ -166,7 +180,7 @@ func (r *reading) changedNotices(stored []sis.Notice, echoesWanted bool) (change
 		} else {
 			n.Resolved = true
 		}
-		if n != old {
+		if n != old && isOwn(old) {
 			changed = append(changed, n)
 		}
 	}

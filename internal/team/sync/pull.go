@@ -138,8 +138,8 @@ func (p *Pulled) pull(ctx context.Context, repo *git.Repo, name string, merge fu
 		return err
 	}
 	p.Upstream = u.String()
-	if err := repo.WithEnv(syncing).FetchBranches(ctx, u.Remote); err != nil {
-		return explain(err, diag.Errorf(diag.StorageUnavailable, "cannot fetch the %s from %s", name, u.Remote).WithHint("check the network and `git remote -v`, then sync again"))
+	if err := fetch(ctx, repo.WithEnv(syncing), name, u); err != nil {
+		return err
 	}
 	tip := u.Tip(repo)
 	if p.From != "" {
@@ -163,6 +163,12 @@ func (p *Pulled) pull(ctx context.Context, repo *git.Repo, name string, merge fu
 	p.To, _ = repo.Resolve("HEAD")
 	p.Outcome = outcome
 	return nil
+}
+
+func fetch(ctx context.Context, repo *git.Repo, name string, u notes.Upstream) error {
+	fault := diag.Errorf(diag.StorageUnavailable, "cannot fetch the %s from %s", name, u.Remote).
+		WithHint("check the network and `git remote -v`, then sync again")
+	return explain(repo.FetchBranches(ctx, u.Remote), fault)
 }
 
 func notStarted(repo *git.Repo, u notes.Upstream) *diag.Error {

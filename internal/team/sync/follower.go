@@ -1,0 +1,203 @@
+package sync
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/git-jin/git-jin/internal/ingest/withdraw"
+	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/files"
+	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/team/notes"
+	"github.com/git-jin/git-jin/internal/tenant"
+)
+
+// Follower keeps a clone that nobody works in level with its remote. A commit that it makes is pushed or taken back,
+// so the clone can be deleted at any time. It is safe for concurrent use.
+type Follower struct {
+	t        *tenant.Tenant
+	upstream notes.Upstream
+
+	mu sync.Mutex
+	// shared is the last HEAD that the remote was seen to have. pulled is HEAD at the last Pull that succeeded.
+	shared, pulled string
+}
+
+// Follow takes over a clone, and clears up after a follower that was killed.
+func Follow(ctx context.Context, t *tenant.Tenant) (*Follower, error) {
+	f := &Follower{t: t, upstream: notes.UpstreamOf(ctx, t.Repo)}
+	if f.upstream.Remote == "" || f.upstream.Local == "" {
+		return nil, diag.Errorf(diag.InputMissing, "this clone has no branch of a remote to follow").
+			WithHint("make a clone for the purpose with `git jin clone URL DIR`")
+	}
+	if err := f.takeBack(ctx); err != nil {
+		return nil, err
+	}
+	_, err := f.head(ctx)
+	return f, err
+}
+
+// head is HEAD's commit, unless that is somebody's own work, which following would lose or push.
+func (f *Follower) head(ctx context.Context) (string, error) {
+	head, err := f.t.Repo.Resolve("HEAD")
+	if err != nil {
+		return "", err
+	}
+	if head != f.shared && !f.t.Repo.IsAncestor(ctx, head, f.upstream.Tip(f.t.Repo)) {
+		return "", diag.Errorf(diag.Conflict, "this clone has commits that %s lacks, so it cannot follow that", f.upstream).
+			WithHint("push them, or make a clone for the purpose with `git jin clone URL DIR`")
+	}
+	f.shared = head
+	return head, nil
+}
+
+// level moves the AFS to its remote's tip, also where that history has been rewritten, and returns the commit.
+func (f *Follower) level(ctx context.Context) (string, error) {
+	repo := f.t.Repo.WithEnv(syncing)
+	if _, err := f.head(ctx); err != nil {
+		return "", err
+	}
+	if err := fetch(ctx, repo, "AFS", f.upstream); err != nil {
+		return "", err
+	}
+	tip := f.upstream.Tip(repo)
+	if tip == "" || tip == f.shared {
+		return f.shared, nil
+	}
+	if err := f.moveTo(ctx, tip); err != nil {
+		return "", err
+	}
+	f.shared = tip
+	return tip, nil
+}
+
+func (f *Follower) moveTo(ctx context.Context, commit string) error {
+	c, err := notes.TakeCheckout(ctx, f.t)
+	if err != nil {
+		return err
+	}
+	defer c.Release()
+	return explain(f.t.Repo.WithEnv(syncing).Reset(ctx, commit), notStarted(f.t.Repo, f.upstream))
+}
+
+// Pull brings the AFS, the DLZ and the journal up to their remotes, and deletes the copies of withdrawn deliveries.
+// While the AFS's remote has nothing new, it costs one fetch and leaves no record.
+func (f *Follower) Pull(ctx context.Context) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	head, err := f.level(ctx)
+	if err != nil || head == f.pulled && !f.isDLZBehind(ctx) {
+		return err
+	}
+	synced, err := Pull(ctx, f.t)
+	err = errors.Join(err, withdraw.Follow(ctx, f.t, synced.Options(err).Unmerged...))
+	if err == nil {
+		f.pulled = synced.AFS.To
+	}
+	return err
+}
+
+// isDLZBehind goes by the last fetch, which the pulse renews.
+func (f *Follower) isDLZBehind(ctx context.Context) bool {
+	zone, _ := OpenDLZ(ctx, f.t) // the pulse reports a DLZ that cannot be opened
+	if zone == nil {
+		return false
+	}
+	defer zone.Close()
+	_, behind, _ := notes.UpstreamOf(ctx, zone).Gap(ctx, zone)
+	return behind > 0
+}
+
+// Publish commits and pushes the edits that wait. What does not reach the remote waits on, and is not in the Round.
+func (f *Follower) Publish(ctx context.Context) (*notes.Round, error) {
+	round := &notes.Round{Commits: []notes.Commit{}}
+	err := f.send(ctx, func() (err error) {
+		round, err = notes.Publish(ctx, f.t, notes.PublishOptions{Push: true})
+		if round.PushedTo == "" {
+			round.Commits = []notes.Commit{}
+		}
+		return err
+	})
+	return round, err
+}
+
+// Send runs commit on the remote's tip, and pushes what that commits. It runs it anew if another push comes first.
+func (f *Follower) Send(ctx context.Context, commit func() error) error {
+	return f.send(ctx, func() error {
+		if err := commit(); err != nil {
+			return err
+		}
+		return notes.Push(ctx, f.t)
+	})
+}
+
+func (f *Follower) send(ctx context.Context, commitAndPush func() error) error {
+	const attempts = 6
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	start, err := f.level(ctx)
+	if err != nil {
+		return err
+	}
+	for attempt := 1; ; attempt++ {
+		if err := files.Write(f.sendingPath(), []byte(start)); err != nil {
+			return err
+		}
+		failure := commitAndPush()
+		if err := f.takeBack(context.WithoutCancel(ctx)); err != nil || !diag.Is(failure, diag.PublishFailure) {
+			return errors.Join(failure, err)
+		}
+		tip, err := f.level(ctx)
+		if err != nil || tip == start || attempt == attempts {
+			return takenBack(failure)
+		}
+		start = tip
+	}
+}
+
+// takenBack replaces the hints that speak of a commit which is now gone.
+func takenBack(failure error) error {
+	faults := diag.All(failure)
+	for _, fault := range faults {
+		if fault.Type == diag.PublishFailure {
+			fault.WithHint("nothing was sent, and nothing is lost; try again, or tell whoever looks after the remote")
+		}
+	}
+	return faults
+}
+
+// sendingPath is a file that names the commit from which a send has started, while that is under way.
+func (f *Follower) sendingPath() string { return filepath.Join(f.t.Repo.GitDir, "jin-sending") }
+
+// takeBack ends a send, and drops those of its commits that the remote lacks. Nobody was told that they are saved.
+func (f *Follower) takeBack(ctx context.Context) error {
+	start, err := os.ReadFile(f.sendingPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	walk := git.Walk{From: []string{"HEAD"}, Not: []string{string(start)}, NotRefs: git.RemoteBranches}
+	unsent, err := f.t.Repo.Commits(ctx, walk)
+	if err != nil {
+		return err
+	}
+	if len(unsent) > 0 && !slices.ContainsFunc(unsent, f.isByHand) {
+		if err := f.moveTo(ctx, string(start)); err != nil {
+			return err
+		}
+	}
+	return os.Remove(f.sendingPath())
+}
+
+// isByHand is true for a commit with none of our trailers, as someone may make after a kill.
+func (f *Follower) isByHand(id string) bool {
+	commit, err := f.t.Repo.Commit(id)
+	return err != nil || !strings.Contains(commit.Message, "\nJin-")
+}
