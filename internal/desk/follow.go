@@ -14,13 +14,18 @@ import (
 // follow keeps up with the remote and its releases until the desk stops. What keeps it from that is on every page,
 // and is told once on the terminal.
 func (s *Server) follow() {
-	const longestPull = 30 * time.Minute
+	const longestPull, longestPause = 30 * time.Minute, time.Minute
 	data := &sync.Data{Tenant: s.t}
 	told := ""
+	pause := s.followEvery
 	for {
 		pulling, stop := context.WithTimeout(s.life, longestPull)
 		err := s.follower.Pull(pulling)
 		stop()
+		pause = min(2*pause, longestPause)
+		if err == nil {
+			pause = s.followEvery
+		}
 		// A release of the present HEAD may come although the remote does not answer.
 		faults := diag.All(errors.Join(err, data.Refresh(s.life)))
 		if s.life.Err() != nil {
@@ -34,7 +39,7 @@ func (s *Server) follow() {
 		select {
 		case <-s.life.Done():
 			return
-		case <-time.After(s.followEvery):
+		case <-time.After(pause):
 		}
 	}
 }

@@ -1,0 +1,136 @@
+package sync
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/git-jin/git-jin/internal/build"
+	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/sys/git/gittest"
+	"github.com/git-jin/git-jin/internal/team/notebook"
+	"github.com/git-jin/git-jin/internal/team/notes"
+)
+
+var editor = notes.Editor{Name: "Controlling", Email: "controlling@example.org"}
+
+// followed is a follower's clone, and the colleague's AFS that is its remote.
+type followed struct {
+	*Follower
+	*testing.T
+	theirs, ours gittest.Repo
+}
+
+func follow(t *testing.T) followed {
+	t.Parallel()
+	theirs, ours, opened := clones(t)
+	theirs.Git("config", "receive.denyCurrentBranch", "updateInstead")
+	follower, err := Follow(t.Context(), opened)
+	must(t, err)
+	return followed{follower, t, theirs, ours}
+}
+
+func (f followed) isLevel() {
+	f.Helper()
+	ours, theirs := f.ours.Git("rev-parse", "HEAD"), f.theirs.Git("rev-parse", "HEAD")
+	status := f.ours.Git("status", "--porcelain")
+	if ours != theirs || status != "" {
+		f.Fatalf("the follower is at %s with %q, and the remote at %s", ours, status, theirs)
+	}
+}
+
+func (f followed) commitModel() error {
+	file := git.File{Path: "models/cots.sql", Content: []byte("select 2 as cots")}
+	_, err := notes.CommitFile(f.Context(), f.t, editor, f.ours.Git("rev-parse", "HEAD"), file, "Add cots\n")
+	return err
+}
+
+func TestAFollowerTakesANewOrRewrittenHistoryAndBuildsIt(t *testing.T) {
+	f := follow(t)
+	data := &Data{Tenant: f.t}
+	for _, args := range [][]string{{"--allow-empty", "--message", "Next"}, {"--amend", "--all", "--message", "Other"}} {
+		f.theirs.Write("models/beds.sql", "select '"+args[0]+"' as beds")
+		f.theirs.Git(append([]string{"commit", "--quiet"}, args...)...)
+		must(t, f.Pull(t.Context()))
+		f.isLevel()
+		must(t, data.Refresh(t.Context()))
+		status, err := build.StatusOf(f.t)
+		must(t, err)
+		if !status.Current {
+			t.Errorf("after %v: %s", args, status.Behind())
+		}
+	}
+	records := f.ours.Git("rev-parse", "refs/jin-log")
+	must(t, f.Pull(t.Context()))
+	must(t, data.Refresh(t.Context()))
+	if f.ours.Git("rev-parse", "refs/jin-log") != records {
+		t.Error("a poll that found nothing left a record")
+	}
+}
+
+func TestACommitThatLosesARaceIsMadeAgain(t *testing.T) {
+	f := follow(t)
+	tries := 0
+	must(t, f.Send(t.Context(), func() error {
+		tries++
+		if tries == 1 {
+			f.theirs.Write("models/first.sql", "select 1")
+			f.theirs.CommitAll("Come first")
+		}
+		return f.commitModel()
+	}))
+	f.isLevel()
+	subjects := f.theirs.Git("log", "--format=%s")
+	if subjects != "Add cots\nCome first\nStart" {
+		t.Errorf("the remote has:\n%s", subjects)
+	}
+}
+
+func TestARefusedPushIsTakenBackAndItsEditsWait(t *testing.T) {
+	f := follow(t)
+	f.theirs.Write(".git/hooks/pre-receive", "#!/bin/sh\necho protected >&2\nexit 1\n")
+	hook := filepath.Join(f.theirs.GitDir, "hooks", "pre-receive")
+	must(t, os.Chmod(hook, 0o755))
+	_, err := notes.SetCell(t.Context(), f.t, editor, "call", "q", notes.Value{Field: notebook.Text, To: "Why?"})
+	must(t, err)
+	round, err := f.Publish(t.Context())
+	faults := diag.All(err)
+	if len(round.Commits) > 0 || len(faults) != 1 || !strings.Contains(faults[0].Hint, "nothing is lost") {
+		t.Fatalf("published %+v, with %v", round, err)
+	}
+	f.isLevel()
+	must(t, os.Remove(hook))
+	round, err = f.Publish(t.Context())
+	must(t, err)
+	f.isLevel()
+	if len(round.Commits) != 1 || !strings.Contains(f.theirs.Git("show", "HEAD:notebook/call.yaml"), "Why?") {
+		t.Errorf("published %+v", round)
+	}
+}
+
+func TestAFollowerDropsWhatAKillLeftAndNobodysOwnWork(t *testing.T) {
+	f := follow(t)
+	killed := func() {
+		must(t, os.WriteFile(f.sendingPath(), []byte(f.ours.Git("rev-parse", "HEAD")), 0o666))
+		must(t, f.commitModel())
+	}
+	killed()
+	_, err := Follow(t.Context(), f.t)
+	must(t, err)
+	f.isLevel()
+
+	killed()
+	f.ours.Write("models/mine.sql", "select 3")
+	own := f.ours.CommitAll("Work in the server's clone")
+	f.theirs.Write("models/first.sql", "select 1")
+	f.theirs.CommitAll("Move on")
+	_, err = Follow(t.Context(), f.t)
+	_, publishErr := f.Publish(t.Context())
+	for _, err := range []error{err, f.Pull(t.Context()), publishErr} {
+		if !diag.Is(err, diag.Conflict) || f.ours.Git("rev-parse", "HEAD") != own {
+			t.Errorf("with a commit of someone's own: %v", err)
+		}
+	}
+}
