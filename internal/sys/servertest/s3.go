@@ -34,6 +34,20 @@ func (b Bucket) Env() []string {
 	}
 }
 
+// Setenv gives the test's own process Env in place of its AWS_ variables, and then some more of the form NAME=VALUE.
+func (b Bucket) Setenv(t testing.TB, more ...string) {
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		if strings.HasPrefix(name, "AWS_") {
+			t.Setenv(name, "")
+		}
+	}
+	for _, entry := range append(b.Env(), more...) {
+		name, value, _ := strings.Cut(entry, "=")
+		t.Setenv(name, value)
+	}
+}
+
 // Client reads and writes the bucket behind the product's back.
 func (b Bucket) Client() *s3.Client {
 	return s3.New(s3.Options{
