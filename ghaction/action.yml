@@ -23,6 +23,10 @@ inputs:
   lfs:
     description: Whether to fetch the DLZ's files from Git LFS.
     default: "true"
+  store:
+    description: >-
+      Where releases go in place of GitHub: s3://BUCKET/PREFIX, with the AWS_ variables in the step's env, or a folder.
+    default: ""
   sample-rows:
     description: Whether to show rows of released tables, and messages that can quote a cell of any table.
     default: "false"
@@ -38,7 +42,7 @@ outputs:
     description: The content digest of the tables that the contract releases.
     value: ${{ steps.run.outputs.digest }}
   release-url:
-    description: The page of the commit's release, if the run was one that releases.
+    description: The page or the address of the commit's release, if the run was one that releases.
     value: ${{ steps.run.outputs.release-url }}
 
 runs:
@@ -110,6 +114,7 @@ runs:
         JIN_AFS: ${{ inputs.path }}
         JIN_BINARY: ${{ inputs.binary }}
         JIN_DLZ_CHECKOUT: ${{ steps.dlz.outcome }}
+        JIN_INPUT_STORE: ${{ inputs.store }}
         JIN_REPOSITORY: ${{ inputs.repository }}
         JIN_SAMPLE_ROWS: ${{ inputs.sample-rows }}
       run: |
@@ -121,5 +126,6 @@ runs:
         dirname "$binary" >> "${GITHUB_PATH:-/dev/null}"
         cd -- "${JIN_AFS:-.}"
         if [[ $JIN_DLZ_CHECKOUT == success ]]; then git config jin.dlz "$GITHUB_WORKSPACE/.jin-dlz"; fi
+        if [[ -n $JIN_INPUT_STORE ]]; then export JIN_STORE=$JIN_INPUT_STORE; fi
         # With exec, no shell stays behind that has the token in its environment.
         exec "$binary" ci run --repository="$JIN_REPOSITORY" --sample-rows="${JIN_SAMPLE_ROWS:-false}"

@@ -3,9 +3,9 @@ package ghaction
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
+	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/share/release"
 	"github.com/git-jin/git-jin/internal/store/journal"
 	"github.com/git-jin/git-jin/internal/store/kls"
@@ -84,11 +84,11 @@ func (j *job) release(ctx context.Context, branch string, record *release.Record
 	if err != nil {
 		return err
 	}
-	policy, err := release.PolicyOf(c, public)
+	policy, err := j.policy(c, public)
 	if err != nil {
 		return err
 	}
-	client, err := j.connect()
+	place, err := j.place(c)
 	if err != nil {
 		return err
 	}
@@ -99,115 +99,94 @@ func (j *job) release(ctx context.Context, branch string, record *release.Record
 	if err := policy.Check(built.Manifest.Tables); err != nil {
 		return err
 	}
-	published, err := client.Release(ctx, record.Tag)
+	from := release.Source{Revision: j.head, KLS: built.KLS, Manifest: built.Manifest, Policy: policy}
+	published, err := place.Publish(ctx, &release.Publication{
+		Tenant: c.Tenant, Commit: j.head.Commit, Record: record, UI: j.log,
+		Trunk: release.Trunk{Repo: j.remote.Repo, Remote: "origin", Branch: branch},
+		Assemble: func(partSize int64) (*release.Bundle, error) {
+			return j.assemble(ctx, from, cmp.Or(j.PartSize, partSize), place, public)
+		},
+	})
 	if err != nil {
 		return err
 	}
-	record.Unchanged = published != nil
 	if record.Unchanged {
 		j.summary.say("This commit has its release already.")
-		err = release.CheckWhole(published, c.Tenant)
-	} else {
-		from := release.Source{Revision: j.head, KLS: built.KLS, Manifest: built.Manifest, Policy: policy}
-		published, err = j.publish(ctx, from, public, branch, record)
 	}
-	if err != nil {
-		return err
-	}
-	record.URL, j.result.ReleaseURL = published.URL, published.URL
+	j.result.ReleaseURL = published.URL
 	j.log.Step("Released as %s: %s", record.Tag, published.URL)
-	j.summary = append(page{"Released as [" + record.Tag + "](" + published.URL + ")."}, j.summary...)
-	if err := client.Sweep(ctx, record.Tag); err != nil {
+	headline := page{"Released as [" + record.Tag + "](" + published.URL + ")."}
+	if j.store != nil {
+		headline = nil
+		headline.say("Released as %s, to %s.", record.Tag, published.URL)
+	}
+	j.summary = append(headline, j.summary...)
+	if err := place.Sweep(ctx, published); err != nil {
 		j.warn("drafts of earlier runs may be left", err)
 	}
 	return nil
 }
 
-func (j *job) publish(
-	ctx context.Context, from release.Source, public bool, branch string, record *release.Record,
-) (*github.Release, error) {
-	shape := release.Shape{PartSize: cmp.Or(j.PartSize, github.MaxAsset), Binary: j.Binary}
-	bundle, err := release.Assemble(ctx, j.t, from, shape)
+// policy is the contract's rule for a release. That the repository is public counts only if the release goes there.
+func (j *job) policy(c *afs.Contract, public bool) (release.Policy, error) {
+	return release.PolicyOf(c, public && j.store == nil)
+}
+
+// place is where the release goes: to the store if there is one, and only else to GitHub.
+func (j *job) place(c *afs.Contract) (release.Place, error) {
+	if j.store != nil {
+		return release.InStore(j.store, c.Tenant), nil
+	}
+	client, err := j.connect()
+	return &release.GitHub{Client: client}, err
+}
+
+func (j *job) assemble(
+	ctx context.Context, from release.Source, partSize int64, place release.Place, public bool,
+) (*release.Bundle, error) {
+	bundle, err := release.Assemble(ctx, j.t, from, release.Shape{PartSize: partSize, Binary: j.Binary})
 	if err != nil {
 		return nil, j.withhold(err)
 	}
-	defer bundle.Close()
-	m := bundle.Manifest
-	notes := j.notes(ctx, m, public)
+	notes := j.notes(ctx, place, bundle.Manifest, public)
+	bundle.Notes = notes.within(maxNotes, "`git jin diff` shows all.")
 	j.summary = append(j.summary, notes...)
 	for _, left := range bundle.LeftOut {
 		j.summary.say("The report %s is not attached, since it reads what is not released: %s.",
 			left.Report, ui.Some(left.Reads, 8))
 	}
-	var assets []github.File
-	for _, file := range bundle.Files {
-		assets = append(assets, github.File(file))
-	}
-	record.Digest, record.SHA256, record.Selection = m.Digest, m.SHA256, m.Selection
-	return j.client.Publish(ctx, github.Publication{
-		Tag: record.Tag, Commit: j.head.Commit, Title: m.Tenant + " at " + git.Short(j.head.Commit), Files: assets,
-		Notes: notes.within(maxNotes, "`git jin diff` shows all."),
-		Latest: func(ctx context.Context) (bool, error) {
-			tip, err := j.tip(ctx, branch)
-			return tip == j.head.Commit, err
-		},
-		WorkflowsDiffer: func(ctx context.Context) bool { return j.workflowsDiffer(ctx, branch) },
-	})
-}
-
-// workflowsDiffer reports whether the branch has moved on to other workflow files.
-// It is false if that cannot be learnt.
-func (j *job) workflowsDiffer(ctx context.Context, branch string) bool {
-	tip, err := j.tip(ctx, branch)
-	if err != nil || tip == j.head.Commit || j.fetch(ctx, tip) != nil {
-		return false
-	}
-	changed, err := j.t.Repo.Diff(ctx, j.head.Commit, tip, ".github/workflows")
-	return err == nil && len(changed) > 0
+	return bundle, nil
 }
 
 // lastRelease finds the nearest release in HEAD's history, for which a shallow checkout is deepened.
-func (j *job) lastRelease(ctx context.Context) (*github.Release, string, error) {
+func (j *job) lastRelease(ctx context.Context, place release.Place) (*release.Release, error) {
 	if j.t.Repo.Shallow {
 		if err := j.fetch(ctx, j.head.Commit); err != nil {
-			return nil, "", err
+			return nil, err
 		}
 	}
-	return release.Nearest(ctx, j.t.Repo, j.client, j.head.Commit)
-}
-
-// tip is where the branch stands now. If the API does not show the branch, git may.
-func (j *job) tip(ctx context.Context, branch string) (string, error) {
-	tip, err := j.client.Tip(ctx, branch)
-	if !github.IsNotFound(err) {
-		return tip, err
-	}
-	tip, gitErr := j.remote.Repo.AskTip(ctx, "origin", branch)
-	if gitErr != nil {
-		return "", errors.Join(err, gitErr)
-	}
-	return tip, nil
+	return release.Nearest(ctx, j.t.Repo, place, j.head.Commit)
 }
 
 // notes says what the release holds, and what changed since the last one in this commit's history.
-func (j *job) notes(ctx context.Context, m *kls.Manifest, public bool) page {
+func (j *job) notes(ctx context.Context, place release.Place, m *kls.Manifest, public bool) page {
 	var notes page
 	notes.say("The KLS of %s at commit %s. Fetch it with `git jin download %s`.", m.Tenant, m.AFSCommit, git.Short(m.AFSCommit))
 	if len(m.Selection) > 0 {
 		notes.say("It is a subset, with only the tables that the contract releases: %s.", ui.Some(m.Selection, 50))
 	}
 	notes.say("Content digest: `%s`", m.Digest)
-	last, commit, err := j.lastRelease(ctx)
+	last, err := j.lastRelease(ctx, place)
 	if err == nil && last == nil {
 		notes.say("No earlier commit has a release.")
 		return notes
 	}
 	var before *tenant.Revision
 	if err == nil {
-		before, err = j.t.At(commit)
+		before, err = j.t.At(last.Commit)
 	}
 	if err == nil {
-		notes.say("## Since %s", last.Tag)
+		notes.say("## Since %s", release.Tag(last.Commit))
 		err = j.compare(ctx, &notes, before, public)
 	}
 	if err != nil {

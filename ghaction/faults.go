@@ -89,7 +89,7 @@ func outline(fault *diag.Error) string {
 	return text
 }
 
-// printable copies faults so that they hold neither the token nor a workflow command.
+// printable copies faults so that they hold neither a secret nor a workflow command.
 func (r *runner) printable(err error) diag.List {
 	clean := func(text string) string { return disarm(r.redact(text)) }
 	var faults diag.List

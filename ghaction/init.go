@@ -9,13 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/build"
 	"github.com/git-jin/git-jin/internal/share/release"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/files"
-	"github.com/git-jin/git-jin/internal/sys/git"
 	"github.com/git-jin/git-jin/internal/sys/github"
 	"github.com/git-jin/git-jin/internal/sys/yamledit"
 	"github.com/git-jin/git-jin/internal/tenant"
@@ -31,6 +31,8 @@ type Setup struct {
 	Uses string
 	// DLZ is the DLZ's OWNER/NAME, and Branch the default branch. Where empty, they are taken from the clone.
 	DLZ, Branch string
+	// Store is the address of a bucket or a folder that takes the releases. Where empty, it is the clone's.
+	Store string
 	// Release, unless empty, becomes the contract's release.tables. Public sets release.public.
 	Release []string
 	Public  bool
@@ -123,11 +125,11 @@ var branchName = regexp.MustCompile(`^[\pL\pN_./-]+$`)
 
 func (s Setup) workflow(ctx context.Context, t *tenant.Tenant, c *afs.Contract) (content []byte, toDo []string, err error) {
 	old, readErr := os.ReadFile(filepath.Join(t.Repo.Dir, workflowPath))
-	branch := cmp.Or(s.Branch, defaultBranch(ctx, t.Repo))
+	branch := cmp.Or(s.Branch, release.DefaultBranch(ctx, t.Repo, "origin"))
 	switch {
 	case readErr != nil && !errors.Is(readErr, fs.ErrNotExist):
 		return nil, nil, readErr
-	case s.Uses == "" && readErr == nil && s.DLZ+s.Branch == "" && (len(s.Release) > 0 || s.Public):
+	case s.Uses == "" && readErr == nil && s.DLZ+s.Branch+s.Store == "" && (len(s.Release) > 0 || s.Public):
 		return old, nil, nil
 	case s.Uses == "":
 		return nil, nil, diag.Errorf(diag.Usage, "--uses must say where the action is").
@@ -150,6 +152,11 @@ func (s Setup) workflow(ctx context.Context, t *tenant.Tenant, c *afs.Contract) 
 	toDo = append(toDo, "If the DLZ is private, add the secret DLZ_TOKEN on GitHub: a token that may read it and nothing else.")
 	l := layout{Uses: s.Uses, Branch: branch, DLZ: dlz}
 	toDo = append(toDo, l.addUpstreams(ctx, t, c)...)
+	forStore, err := l.setStore(cmp.Or(strings.TrimSpace(s.Store), t.ReleaseStore(ctx)))
+	if err != nil {
+		return nil, nil, err
+	}
+	toDo = append(toDo, forStore...)
 	content, err = l.render()
 	if err != nil {
 		return nil, nil, err
@@ -159,19 +166,6 @@ func (s Setup) workflow(ctx context.Context, t *tenant.Tenant, c *afs.Contract) 
 			WithHint("replace it with --force; to change only what is released, leave out --uses")
 	}
 	return content, toDo, nil
-}
-
-func defaultBranch(ctx context.Context, repo *git.Repo) string {
-	remote := repo.DefaultBranch(ctx, "origin")
-	if remote != "" {
-		return remote
-	}
-	for _, name := range []string{"main", "master"} {
-		if _, err := repo.Resolve("refs/heads/" + name); err == nil {
-			return name
-		}
-	}
-	return repo.Branch(ctx)
 }
 
 // releaseToDo tells now what the first run would refuse.

@@ -11,6 +11,8 @@ import (
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/ingest/upstream"
 	"github.com/git-jin/git-jin/internal/share/release"
+	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/objects"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
 
@@ -23,6 +25,9 @@ type layout struct {
 	// Path is the AFS's folder in the workspace. It is empty where the AFS is the workspace.
 	Path      string
 	Upstreams []checkout
+	// Store is empty where releases go to GitHub. Bucket is true if it needs credentials.
+	Store  string
+	Bucket bool
 }
 
 // checkout is another repository, and its folder in the workspace.
@@ -39,6 +44,30 @@ func (l layout) render() ([]byte, error) {
 	var text strings.Builder
 	err = workflow.Execute(&text, l)
 	return []byte(text.String()), err
+}
+
+// setStore sends the releases to a bucket or a folder. It returns what is left to a person.
+func (l *layout) setStore(address string) (toDo []string, err error) {
+	if address == "" || strings.EqualFold(address, release.OnGitHub) {
+		return nil, nil
+	}
+	at, err := objects.Parse(address)
+	if err != nil {
+		return nil, err
+	}
+	if strings.Contains(address, "${{") || at.Bucket == "" && !path.IsAbs(at.Folder) {
+		return nil, diag.Errorf(diag.Usage, "%q cannot stand in the workflow as a store", address).
+			WithHint("give --store s3://BUCKET/PREFIX, a folder's absolute path on your own runners, or github")
+	}
+	l.Store, l.Bucket = address, at.Bucket != ""
+	toDo = []string{"In the workflow, set runs-on to a runner of your own that has the folder " + at.Folder + "."}
+	if l.Bucket {
+		toDo = []string{
+			"On GitHub, add the secrets AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY: keys that may write to the store.",
+			"Set the repository's variable AWS_REGION, or AWS_ENDPOINT_URL for another server than Amazon's.",
+		}
+	}
+	return append(toDo, "In each clone that downloads, set jin.store to "+address+"."), nil
 }
 
 // addUpstreams checks out each repository that a seam reads where seams.yml expects it.

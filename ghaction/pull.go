@@ -8,7 +8,6 @@ import (
 	"regexp"
 
 	"github.com/git-jin/git-jin/afs"
-	"github.com/git-jin/git-jin/internal/share/release"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
 	"github.com/git-jin/git-jin/internal/sys/github"
@@ -87,7 +86,7 @@ func (j *job) review(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	policy, refusal := release.PolicyOf(c, public)
+	policy, refusal := j.policy(c, public)
 	if err := policy.Check(built.Manifest.Tables); err != nil {
 		return err
 	}

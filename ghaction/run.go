@@ -10,9 +10,11 @@ import (
 	"strings"
 
 	"github.com/git-jin/git-jin/afs"
+	"github.com/git-jin/git-jin/internal/share/release"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
 	"github.com/git-jin/git-jin/internal/sys/github"
+	"github.com/git-jin/git-jin/internal/sys/objects"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
@@ -52,6 +54,8 @@ type job struct {
 	remote *tenant.Tenant
 	head   *tenant.Revision
 	client *github.Client
+	// store is nil where releases go to GitHub.
+	store objects.Store
 
 	// rowless are faults that arise with no rows.
 	rowless  diag.List
@@ -60,8 +64,8 @@ type job struct {
 	result   Result
 }
 
-// Run does what the runner's event asks for. It removes GitHub's tokens from the
-// process's environment. Its error is safe to print in a workflow's log.
+// Run does what the runner's event asks for. It removes GitHub's tokens from the process's environment, and
+// with a store the AWS_ variables too. Its error is safe to print in a workflow's log.
 func Run(ctx context.Context, options Options) (Result, error) {
 	r, err := takeRunner()
 	if err != nil {
@@ -82,6 +86,9 @@ func (j *job) run(ctx context.Context) (err error) {
 	if j.runner.eventName == "pull_request_target" {
 		return diag.Errorf(diag.NotPermitted, "pull_request_target would run anyone's SQL and scripts with this repository's secrets").
 			WithHint("trigger the workflow with pull_request")
+	}
+	if err := j.takeStore(ctx); err != nil {
+		return err
 	}
 	reporter := ui.NewReporter(io.Discard)
 	if j.SampleRows {
@@ -106,6 +113,21 @@ func (j *job) run(ctx context.Context) (err error) {
 		return j.pullRequest(ctx)
 	}
 	return j.branch(ctx)
+}
+
+// takeStore opens the store, if one is set, and takes its credentials out of the environment.
+// The tenant is opened for that alone, since its git processes keep the environment as it was then.
+func (j *job) takeStore(ctx context.Context) error {
+	t, err := tenant.Open(ctx, j.Dir, nil)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	j.store, err = release.OpenStore(ctx, t)
+	if j.store != nil {
+		j.runner.takeAWS()
+	}
+	return err
 }
 
 // ownRepository reports whether the AFS is the repository that the event is about.

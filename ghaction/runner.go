@@ -21,6 +21,8 @@ type runner struct {
 	api, site, token                          string
 	outputFile, summaryFile                   string
 	event                                     event
+	// secrets are kept from scripts and from all that is printed.
+	secrets []string
 }
 
 type account struct {
@@ -65,12 +67,9 @@ func takeRunner() (*runner, error) {
 		return nil, diag.Errorf(diag.Usage, "`ci run` is a step of a GitHub workflow, and GITHUB_EVENT_NAME is not set").
 			WithHint("`git jin ci init` writes the workflow; here, run `git jin make`")
 	}
-	for _, entry := range os.Environ() {
-		name, value, _ := strings.Cut(entry, "=")
-		if slices.Contains(privileged, name) || r.redact(value) != value || strings.HasPrefix(name, "INPUT_") && strings.HasSuffix(name, "TOKEN") {
-			_ = os.Unsetenv(name) // it cannot fail on Unix
-		}
-	}
+	r.take([]string{r.token}, func(name string) bool {
+		return slices.Contains(privileged, name) || strings.HasPrefix(name, "INPUT_") && strings.HasSuffix(name, "TOKEN")
+	})
 	hideMemory()
 	path := os.Getenv("GITHUB_EVENT_PATH")
 	if path == "" {
@@ -87,12 +86,36 @@ func takeRunner() (*runner, error) {
 	return r, nil
 }
 
-// redact takes the token out of a text. One as short as a word would match by chance, and is none of GitHub's.
-func (r *runner) redact(text string) string {
-	if len(r.token) < 8 {
-		return text
+// takeAWS takes the credentials of a bucket, and the variables that lead to them.
+func (r *runner) takeAWS() {
+	secrets := []string{
+		os.Getenv("AWS_SECRET_ACCESS_KEY"), os.Getenv("AWS_SESSION_TOKEN"), os.Getenv("AWS_CONTAINER_AUTHORIZATION_TOKEN"),
 	}
-	return strings.ReplaceAll(text, r.token, "***")
+	r.take(secrets, func(name string) bool { return strings.HasPrefix(name, "AWS_") })
+}
+
+// take notes secrets. It removes the variables that hold one, and those with a name that is unwanted.
+func (r *runner) take(secrets []string, unwanted func(name string) bool) {
+	for _, secret := range secrets {
+		// One as short as a word would match by chance, and no service issues such a one.
+		if len(strings.TrimSpace(secret)) >= 8 {
+			r.secrets = append(r.secrets, strings.TrimSpace(secret))
+		}
+	}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		if unwanted(name) || r.redact(value) != value {
+			_ = os.Unsetenv(name) // it cannot fail on Unix
+		}
+	}
+}
+
+// redact takes the secrets out of a text.
+func (r *runner) redact(text string) string {
+	for _, secret := range r.secrets {
+		text = strings.ReplaceAll(text, secret, "***")
+	}
+	return text
 }
 
 const dependabot = "dependabot[bot]"

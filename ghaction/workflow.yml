@@ -31,6 +31,14 @@ jobs:
       contents: write
     steps:
 <<- template "steps" .>>
+<<- if .Bucket>>
+        # Only this job has the store's keys, and a pull request's does not.
+        env:
+          AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
+          AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
+          AWS_REGION: ${{ vars.AWS_REGION }}
+          AWS_ENDPOINT_URL: ${{ vars.AWS_ENDPOINT_URL }}
+<<- end>>
 
 <<- define "steps">>
       - uses: actions/checkout@v7
@@ -62,4 +70,7 @@ jobs:
 <<- end>>
           dlz-repository: <<.DLZ>>
           dlz-token: ${{ secrets.DLZ_TOKEN }}
+<<- with .Store>>
+          store: <<printf "%q" .>>
+<<- end>>
 <<- end>>

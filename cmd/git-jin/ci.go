@@ -30,6 +30,7 @@ func init() {
 				&cli.BoolFlag{Name: "public", Usage: "let them leave even if the repository is public"},
 				&cli.StringFlag{Name: "dlz", Usage: "the DLZ's `OWNER/NAME` on GitHub (default: from dlz.url or the DLZ's remote)"},
 				&cli.StringFlag{Name: "branch", Usage: "the default `BRANCH` (default: the remote's)"},
+				&cli.StringFlag{Name: "store", Usage: "release to `ADDRESS`, as in s3://BUCKET/PREFIX, and not to GitHub (default: jin.store)"},
 				&cli.BoolFlag{Name: "force", Usage: "replace a workflow that differs"},
 				&cli.BoolFlag{Name: "tenants", Usage: "write one matrix for the listed tenants, as in a repository that is no tenant"},
 			}, choosingFlags()...),
@@ -59,7 +60,7 @@ func runCIInit(c *call) error {
 	}
 	done, err := ghaction.Init(c.ctx, ghaction.Setup{
 		Dir: ".", Uses: c.flags.String("uses"), DLZ: c.flags.String("dlz"), Branch: c.flags.String("branch"),
-		Release: names, Public: c.flags.Bool("public"), Force: c.flags.Bool("force"),
+		Store: c.flags.String("store"), Release: names, Public: c.flags.Bool("public"), Force: c.flags.Bool("force"),
 	})
 	if err != nil {
 		return err

@@ -48,6 +48,8 @@ func TestActionlint(t *testing.T) {
 		s.git("afs", "jin", "ci", "init", "--force", "--uses", uses, "--tenants")
 		s.exec(0, "afs", nil, "actionlint")
 	}
+	s.git("afs", "jin", "ci", "init", "--force", "--uses", "./ghaction", "--store", "s3://acme/kls")
+	s.exec(0, "afs", nil, "actionlint")
 	s.exec(0, "afs", nil, "actionlint", filepath.Join(dir, "../.github/workflows/ci.yml"), filepath.Join(dir, "../.github/workflows/release.yml"))
 	s.edit("afs/.github/workflows/jin.yml", "dlz-token:", "dlz-tokn:")
 	s.holds("actionlint", s.exec(1, "afs", nil, "actionlint"), "dlz-tokn")
@@ -163,5 +165,6 @@ func TestActionShellSteps(t *testing.T) {
 	s.must(os.Rename(s.path("temp dir/git-jin"), s.path(workspace, "own tools")))
 	s.holds("a run with no binary", runStep(last, 1), "names no program")
 	values["inputs.binary"], values["inputs.sample-rows"] = "own tools/git-jin", "true"
-	s.holds("a run with the input binary", runStep(last, 0), "Released as")
+	values["inputs.store"] = s.path("the share")
+	s.holds("a run with the inputs binary and store", runStep(last, 0), "Released as", "the share/clinic/kls-")
 }

@@ -12,8 +12,9 @@ import (
 func init() {
 	register(&verb{
 		name: "download", group: groupShare, args: "[REV]",
-		summary: "Fetch a commit's released KLS from GitHub, in place of building it",
+		summary: "Fetch a commit's released KLS from GitHub or the store, in place of building it",
 		about: "Puts the KLS of REV, by default HEAD, into store/ once it matches its manifest. It needs no DLZ.\n" +
+			"It comes from the bucket or the folder that jin.store or JIN_STORE names, and else from GitHub.\n\n" +
 			"The token for github.com comes from GH_TOKEN or GITHUB_TOKEN, and that for the server in GH_HOST from\n" +
 			"GH_ENTERPRISE_TOKEN; or else from git's credential helper. GITHUB_API_URL overrides the remote's host.",
 		examples: []string{"git jin download", "git jin download v2026-q1"},

@@ -94,6 +94,9 @@ func showHandouts(out *ui.Stream, title string, handouts []withdraw.Handout) {
 		if h.Verb == "download" {
 			line += "  (downloaded to that person's store/)"
 		}
+		if h.Verb == "release" && h.URL != "" && !strings.Contains(h.URL, h.Tag) {
+			line += "  (its files there, unless a later release has replaced them)"
+		}
 		if h.Failed {
 			line += "  (failed, but may have left a part)"
 		}

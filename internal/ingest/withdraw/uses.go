@@ -110,7 +110,7 @@ func onlyOnRecord(contract []byte, tree fs.FS, sum string) bool {
 func (r *Result) handouts(ctx context.Context, t *tenant.Tenant, log journal.Log) ([]Handout, error) {
 	type details struct {
 		Tag string `json:"tag"`
-		URL string `json:"release_url"`
+		URL string `json:"url"`
 	}
 	records, err := journal.Read[details](ctx, t, log)
 	found, unknown := []Handout{}, ""

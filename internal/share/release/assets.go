@@ -8,12 +8,12 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/store/kls"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/files"
-	"github.com/git-jin/git-jin/internal/sys/github"
 )
 
 const (
@@ -100,42 +100,31 @@ func section(path string, offset, size int64) (File, error) {
 	return File{Name: filepath.Base(path), Path: path, Offset: offset, Size: size, SHA256: hex.EncodeToString(hash.Sum(nil))}, err
 }
 
-func findAsset(r *github.Release, name string) (github.Asset, bool) {
-	for _, a := range r.Assets {
-		if a.Name == name && a.Whole() {
-			return a, true
-		}
-	}
-	return github.Asset{}, false
+func (r *Release) has(name string) bool {
+	return slices.ContainsFunc(r.Files, func(file File) bool { return file.Name == name })
 }
 
-// contents finds a tenant's KLS among a release's assets.
-func contents(r *github.Release, tenant string) (parts []github.Asset, manifest github.Asset, err error) {
+// contents names the files of a release that make up a tenant's KLS.
+func (r *Release) contents(tenant string) (parts []string, manifest string, err error) {
 	name := FileName(tenant)
-	if whole, ok := findAsset(r, name); ok {
-		parts = append(parts, whole)
+	if r.has(name) {
+		parts = append(parts, name)
 	} else {
-		for part, ok := findAsset(r, partName(name, 1)); ok; part, ok = findAsset(r, partName(name, len(parts)+1)) {
-			parts = append(parts, part)
+		for r.has(partName(name, len(parts)+1)) {
+			parts = append(parts, partName(name, len(parts)+1))
 		}
 	}
-	manifest, ok := findAsset(r, kls.ManifestPath(name))
-	if len(parts) > 0 {
-		if ok {
-			return parts, manifest, nil
-		}
-		name = kls.ManifestPath(name)
+	manifest = kls.ManifestPath(name)
+	switch {
+	case len(parts) == 0:
+		return nil, "", r.damaged("it lacks %s", name)
+	case !r.has(manifest):
+		return nil, "", r.damaged("it lacks %s", manifest)
 	}
-	return nil, manifest, damaged(r, "it lacks %s", name)
+	return parts, manifest, nil
 }
 
-// CheckWhole refuses a release that does not hold a tenant's KLS and its manifest.
-func CheckWhole(r *github.Release, tenant string) error {
-	_, _, err := contents(r, tenant)
-	return err
-}
-
-func damaged(r *github.Release, format string, args ...any) *diag.Error {
-	return diag.Errorf(diag.IntegrityMismatch, "the release %s is damaged: %s", r.Tag, fmt.Sprintf(format, args...)).
-		WithHint("push a new commit, which gets a release of its own; `git commit --allow-empty` will do")
+func (r *Release) damaged(format string, args ...any) *diag.Error {
+	return diag.Errorf(diag.IntegrityMismatch, "the release %s is damaged: %s", Tag(r.Commit), fmt.Sprintf(format, args...)).
+		WithHint("%s", r.remedy)
 }

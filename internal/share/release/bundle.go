@@ -47,6 +47,8 @@ type Bundle struct {
 	Files []File
 	// LeftOut are the reports that read tables which are held back.
 	LeftOut []LeftOut
+	// Notes are Markdown, for a place that gives a release a page.
+	Notes string
 
 	dir string
 }

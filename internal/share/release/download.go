@@ -16,7 +16,6 @@ import (
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/files"
 	"github.com/git-jin/git-jin/internal/sys/git"
-	"github.com/git-jin/git-jin/internal/sys/github"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
 
@@ -32,6 +31,10 @@ type Record struct {
 	Unchanged bool `json:"unchanged"`
 }
 
+func (r *Record) describe(m *kls.Manifest) {
+	r.Digest, r.SHA256, r.Selection = m.Digest, m.SHA256, m.Selection
+}
+
 // Downloaded is what Download put in store/.
 type Downloaded struct {
 	Commit string `json:"commit"`
@@ -42,8 +45,7 @@ type Downloaded struct {
 type download struct {
 	Downloaded
 	t        *tenant.Tenant
-	client   *github.Client
-	release  *github.Release
+	release  *Release
 	contract *afs.Contract
 	staging  string
 }
@@ -69,22 +71,26 @@ func Download(ctx context.Context, t *tenant.Tenant, rev *tenant.Revision, orAnc
 	return &d.Downloaded, nil
 }
 
-func (d *download) find(ctx context.Context, rev *tenant.Revision, orAncestor bool) (err error) {
-	if d.client, err = connect(ctx, d.t); err != nil {
+func (d *download) find(ctx context.Context, rev *tenant.Revision, orAncestor bool) error {
+	place, err := PlaceOf(ctx, d.t, rev)
+	if err != nil {
 		return err
 	}
-	d.release, d.Commit, err = Nearest(ctx, d.t.Repo, d.client, rev.Commit)
+	d.release, err = Nearest(ctx, d.t.Repo, place, rev.Commit)
 	switch {
 	case err != nil:
 		return err
 	case d.release == nil:
-		return diag.Errorf(diag.InputMissing, "%s has no release of %s or of a commit before it", d.client.Repository, git.Short(rev.Commit)).
-			WithHint("the Action publishes one for each push to the default branch; an operator sets it up with `git jin ci init`")
-	case d.Commit != rev.Commit && !orAncestor:
-		return diag.Errorf(diag.InputMissing, "%s has no release %s", d.client.Repository, d.Tag).
-			WithHint("its workflow may still be running; `git jin download %s` fetches the nearest before it", git.Short(d.Commit))
+		const message = "%s has no release of %s or of a commit before it"
+		return diag.Errorf(diag.InputMissing, message, place, git.Short(rev.Commit)).
+			WithHint("an operator publishes one with `git jin release`, or sets up the Action with `git jin ci init`; " +
+				"if they go elsewhere, say where with `git config jin.store ADDRESS`")
+	case d.release.Commit != rev.Commit && !orAncestor:
+		return diag.Errorf(diag.InputMissing, "%s has no release %s", place, d.Tag).
+			WithHint("it may still be on its way; `git jin download %s` fetches the nearest before it",
+				git.Short(d.release.Commit))
 	}
-	d.Tag, d.URL = d.release.Tag, d.release.URL
+	d.Commit, d.Tag, d.URL = d.release.Commit, Tag(d.release.Commit), d.release.URL
 	released, err := d.t.At(d.Commit)
 	if err != nil {
 		return err
@@ -97,7 +103,7 @@ func (d *download) find(ctx context.Context, rev *tenant.Revision, orAncestor bo
 }
 
 func (d *download) fetch(ctx context.Context) error {
-	parts, manifest, err := contents(d.release, d.contract.Tenant)
+	parts, manifest, err := d.release.contents(d.contract.Tenant)
 	if err != nil {
 		return err
 	}
@@ -117,7 +123,7 @@ func (d *download) fetch(ctx context.Context) error {
 	if err := withdraw.Refuse(ctx, d.t, d.contract, m); err != nil {
 		return err
 	}
-	d.Digest, d.SHA256, d.Selection = m.Digest, m.SHA256, m.Selection
+	d.describe(m)
 	d.Unchanged = d.inPlace(m)
 	if d.Unchanged {
 		return nil
@@ -133,50 +139,50 @@ func (d *download) fetch(ctx context.Context) error {
 	return kls.Install(joined, d.KLS, m)
 }
 
-// join downloads assets into one staged file.
-func (d *download) join(ctx context.Context, name string, assets ...github.Asset) (string, error) {
+// join downloads files of the release into one staged file.
+func (d *download) join(ctx context.Context, name string, parts ...string) (string, error) {
 	f, err := os.Create(filepath.Join(d.staging, name))
 	if err != nil {
 		return "", err
 	}
-	for _, a := range assets {
+	for _, part := range parts {
 		if err == nil {
-			err = d.client.Download(ctx, a, f)
+			err = d.release.fetch(ctx, part, f)
 		}
 	}
 	return f.Name(), errors.Join(err, f.Close())
 }
 
-func (d *download) read(ctx context.Context, a github.Asset) ([]byte, error) {
-	path, err := d.join(ctx, "text", a)
+func (d *download) read(ctx context.Context, name string) ([]byte, error) {
+	path, err := d.join(ctx, "text", name)
 	if err != nil {
 		return nil, err
 	}
 	return os.ReadFile(path)
 }
 
-func (d *download) manifest(ctx context.Context, a github.Asset) (*kls.Manifest, error) {
-	content, err := d.read(ctx, a)
+func (d *download) manifest(ctx context.Context, name string) (*kls.Manifest, error) {
+	content, err := d.read(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	m, err := kls.ParseManifest(a.Name, content)
+	m, err := kls.ParseManifest(name, content)
 	switch {
 	case diag.Is(err, diag.IntegrityMismatch):
-		return nil, damaged(d.release, "%s is no manifest", a.Name)
+		return nil, d.release.damaged("%s is no manifest", name)
 	case err != nil:
 		return nil, err
 	case m.AFSCommit != d.Commit || m.Tenant != d.contract.Tenant:
-		return nil, damaged(d.release, "it holds the KLS of %s at %s, not of %s at %s",
+		return nil, d.release.damaged("it holds the KLS of %s at %s, not of %s at %s",
 			m.Tenant, git.Short(m.AFSCommit), d.contract.Tenant, git.Short(d.Commit))
 	}
-	if asset, ok := findAsset(d.release, sumsName); ok {
-		sums, err := d.read(ctx, asset)
+	if d.release.has(sumsName) {
+		sums, err := d.read(ctx, sumsName)
 		if err != nil {
 			return nil, err
 		}
-		if !bytes.Contains(sums, fmt.Appendf(nil, "%x  %s", sha256.Sum256(content), a.Name)) {
-			return nil, damaged(d.release, "%s does not match %s", a.Name, sumsName)
+		if !bytes.Contains(sums, fmt.Appendf(nil, "%x  %s", sha256.Sum256(content), name)) {
+			return nil, d.release.damaged("%s does not match %s", name, sumsName)
 		}
 	}
 	return m, nil
@@ -197,18 +203,18 @@ func (d *download) verify(ctx context.Context, path string, m *kls.Manifest) err
 		return err
 	}
 	if sum != m.SHA256 {
-		return damaged(d.release, "%s does not match its manifest", FileName(d.contract.Tenant)).
+		return d.release.damaged("%s does not match its manifest", FileName(d.contract.Tenant)).
 			WithDetail("manifest    %.8s…  %s", m.SHA256, diag.Count(m.SizeBytes, "byte")).WithDetail("downloaded  %.8s…  %s", sum, diag.Count(size, "byte"))
 	}
 	reader, err := kls.Open(ctx, path, "")
 	if diag.Is(err, diag.IntegrityMismatch) {
-		return damaged(d.release, "%s does not open as a KLS", FileName(d.contract.Tenant))
+		return d.release.damaged("%s does not open as a KLS", FileName(d.contract.Tenant))
 	} else if err != nil {
 		return err
 	}
 	defer reader.Close()
 	if reader.Build.AFSCommit != m.AFSCommit || reader.Build.Digest != m.Digest {
-		return damaged(d.release, "%s and its manifest are of different builds", FileName(d.contract.Tenant))
+		return d.release.damaged("%s and its manifest are of different builds", FileName(d.contract.Tenant))
 	}
 	return nil
 }

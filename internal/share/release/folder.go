@@ -26,17 +26,17 @@ const (
 // Folder is a folder that holds one release, and perhaps other people's files.
 type Folder string
 
-// check refuses a path that cannot take a release.
-func (f Folder) check(t *tenant.Tenant) error {
-	info, err := os.Stat(string(f))
+// checkFolder refuses a path that cannot take a release. setting is how the user has named it.
+func checkFolder(t *tenant.Tenant, dir, setting string) error {
+	info, err := os.Stat(dir)
 	if err == nil && !info.IsDir() {
-		return diag.Errorf(diag.Conflict, "%s is a file, and a release needs a folder", tenant.Shown(string(f))).
-			WithHint("give --out a folder, which need not exist")
+		return diag.Errorf(diag.Conflict, "%s is a file, and a release needs a folder", tenant.Shown(dir)).
+			WithHint("give %s a folder, which need not exist", setting)
 	}
 	for _, own := range []tenant.Folder{tenant.Store, tenant.Source, tenant.Build} {
-		inside, err := filepath.Rel(t.Path(own), string(f))
+		inside, err := filepath.Rel(t.Path(own), dir)
 		if err == nil && filepath.IsLocal(inside) {
-			return diag.Errorf(diag.ForbiddenIO, "--out may not write into %s/, which builds replace", own).
+			return diag.Errorf(diag.ForbiddenIO, "%s may not write into %s/, which builds replace", setting, own).
 				WithHint("name a folder elsewhere")
 		}
 	}

@@ -7,13 +7,15 @@ import (
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/build"
 	"github.com/git-jin/git-jin/internal/store/journal"
+	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
 
-// HandedOver is what HandOver put in a folder.
-type HandedOver struct {
+// Released is what HandOver or Publish did.
+type Released struct {
 	Commit string `json:"commit"`
 	Digest string `json:"digest"`
+	// Out is the folder, or the release's address in its place.
 	Out    string `json:"out"`
 	Format Format `json:"format"`
 	// Tables were released, and HeldBack were not. Neither lists the internal and unused ones.
@@ -23,68 +25,149 @@ type HandedOver struct {
 	LeftOut  []LeftOut `json:"reports_left_out"`
 	// Removed names the files of the folder's earlier release that this one lacks.
 	Removed []string `json:"removed"`
+	// Unchanged is true if the place had the commit's release already.
+	Unchanged bool `json:"unchanged"`
 }
 
-// HandOver builds options.Rev, or else HEAD, and puts its release in a folder.
+// releasing is one run of `git jin release`, from its finished build on.
+type releasing struct {
+	t      *tenant.Tenant
+	from   Source
+	run    *journal.Run
+	record Record
+	done   Released
+}
+
+func start(t *tenant.Tenant, from Source, format Format) *releasing {
+	commit := from.Revision.Commit
+	r := &releasing{t: t, from: from, run: journal.Start(t, "release", commit), record: Record{Tag: Tag(commit)}}
+	r.run.Add(journal.Release, &r.record)
+	r.done = Released{
+		Commit: commit, Digest: from.Policy.Narrow(from.Manifest).Digest, Format: format,
+		Tables: []string{}, HeldBack: []string{}, LeftOut: []LeftOut{}, Removed: []string{},
+	}
+	for _, table := range usersTables(from.Manifest) {
+		if from.Policy.Allows(table) {
+			r.done.Tables = append(r.done.Tables, table.Name)
+		} else {
+			r.done.HeldBack = append(r.done.HeldBack, table.Name)
+		}
+	}
+	return r
+}
+
+func (r *releasing) assemble(ctx context.Context, shape Shape) (*Bundle, error) {
+	b, err := Assemble(ctx, r.t, r.from, shape)
+	if err == nil {
+		r.done.LeftOut = append(r.done.LeftOut, b.LeftOut...)
+	}
+	return b, err
+}
+
+func (r *releasing) finish(ctx context.Context, failure error) (*Released, error) {
+	if err := r.run.Finish(ctx, failure); err != nil {
+		return nil, err
+	}
+	r.done.Out, r.done.Unchanged = r.record.URL, r.record.Unchanged
+	return &r.done, nil
+}
+
+// HandOver builds options.Rev, or else HEAD, and puts its release in a folder in place of the one before.
 func HandOver(
 	ctx context.Context, t *tenant.Tenant, options build.Options, shape Shape, dir string,
-) (*HandedOver, error) {
+) (*Released, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	if err := Folder(dir).check(t); err != nil {
+	if err := checkFolder(t, dir, "--out"); err != nil {
 		return nil, err
 	}
-	from, err := sourceOf(ctx, t, options)
+	rev, err := revisionOf(t, options)
 	if err != nil {
 		return nil, err
 	}
-	record := &Record{Tag: Tag(from.Revision.Commit)}
-	run := journal.Start(t, "release", from.Revision.Commit)
-	run.Add(journal.Release, record)
-	b, err := Assemble(ctx, t, from, shape)
+	from, err := sourceOf(ctx, t, rev, options, false)
 	if err != nil {
-		return nil, run.Finish(ctx, err)
+		return nil, err
+	}
+	r := start(t, from, shape.Format)
+	b, err := r.assemble(ctx, shape)
+	if err != nil {
+		return r.finish(ctx, err)
 	}
 	defer b.Close()
-	record.Digest, record.Selection = b.Manifest.Digest, b.Manifest.Selection
-	if shape.Format == DuckDB {
-		record.SHA256 = b.Manifest.SHA256
+	r.record.URL = dir
+	r.record.describe(b.Manifest)
+	if shape.Format != DuckDB {
+		r.record.SHA256 = "" // it is that of the DuckDB file
 	}
 	removed, err := Folder(dir).Put(b)
-	if err := run.Finish(ctx, err); err != nil {
+	r.done.Files, r.done.Removed = b.Files, append(r.done.Removed, removed...)
+	return r.finish(ctx, err)
+}
+
+// Publish builds options.Rev, or else HEAD, and gives it its release in this clone's place.
+func Publish(ctx context.Context, t *tenant.Tenant, options build.Options) (*Released, error) {
+	rev, err := revisionOf(t, options)
+	if err != nil {
 		return nil, err
 	}
-	done := &HandedOver{
-		Commit: from.Revision.Commit, Digest: b.Manifest.Digest, Out: dir, Format: shape.Format, Files: b.Files,
-		Tables: []string{}, HeldBack: []string{}, Removed: append([]string{}, removed...),
-		LeftOut: append([]LeftOut{}, b.LeftOut...),
+	place, err := PlaceOf(ctx, t, rev)
+	if err != nil {
+		return nil, err
 	}
-	for _, table := range usersTables(from.Manifest) {
-		if from.Policy.Allows(table) {
-			done.Tables = append(done.Tables, table.Name)
-		} else {
-			done.HeldBack = append(done.HeldBack, table.Name)
-		}
+	public, err := place.Public(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return done, nil
+	from, err := sourceOf(ctx, t, rev, options, public)
+	if err != nil {
+		return nil, err
+	}
+	r := start(t, from, DuckDB)
+	defer sendJournal(ctx, t)
+	published, err := place.Publish(ctx, &Publication{
+		Tenant: from.Manifest.Tenant, Commit: rev.Commit, Trunk: TrunkOf(ctx, t.Repo), Record: &r.record, UI: t.UI,
+		Assemble: func(partSize int64) (*Bundle, error) {
+			return r.assemble(ctx, Shape{PartSize: partSize, MemoryLimit: options.MemoryLimit})
+		},
+	})
+	if err != nil {
+		return r.finish(ctx, err)
+	}
+	r.done.Files = published.Files
+	if err := place.Sweep(ctx, published); err != nil {
+		t.UI.Notify("release", "files of earlier tries may be left: %v", err)
+	}
+	return r.finish(ctx, nil)
+}
+
+// sendJournal lets `withdraw` learn of a release that was made in a clone which is then thrown away.
+func sendJournal(ctx context.Context, t *tenant.Tenant) {
+	if ctx.Err() == nil && t.Repo.ConfigBool(ctx, "jin.pushLog", true) && journal.Push(ctx, t) != nil {
+		t.UI.Notify("journal", "the journal was not sent, so `withdraw` in other clones will not list this release; "+
+			"`git jin log --push` tries again and says why")
+	}
+}
+
+func revisionOf(t *tenant.Tenant, options build.Options) (*tenant.Revision, error) {
+	if options.Rev != nil {
+		return options.Rev, nil
+	}
+	return t.Head()
 }
 
 // sourceOf reads a revision's rule, and then builds it. HEAD's downloaded release needs no build, and so no DLZ.
-func sourceOf(ctx context.Context, t *tenant.Tenant, options build.Options) (from Source, err error) {
-	from.Revision = options.Rev
-	if from.Revision == nil {
-		from.Revision, err = t.Head()
-		if err != nil {
-			return from, err
-		}
-	}
+func sourceOf(
+	ctx context.Context, t *tenant.Tenant, rev *tenant.Revision, options build.Options, public bool,
+) (from Source, err error) {
+	from.Revision = rev
 	contract, err := afs.Load(from.Revision.Tree)
 	if err != nil {
 		return from, err
 	}
-	from.Policy, err = PolicyOf(contract, false)
+	from.Policy, err = PolicyOf(contract, public)
 	if err != nil {
 		return from, err
 	}
@@ -97,6 +180,14 @@ func sourceOf(ctx context.Context, t *tenant.Tenant, options build.Options) (fro
 	built, err := build.Make(ctx, t, options)
 	if err != nil {
 		return from, err
+	}
+	// A build reads HEAD anew once it has the lock, and its tables must not pass for another commit's.
+	now, err := revisionOf(t, options)
+	if err != nil {
+		return from, err
+	}
+	if now.Commit != rev.Commit {
+		return from, diag.Errorf(diag.Conflict, "HEAD has moved during the build").WithHint("run it again")
 	}
 	from.KLS, from.Manifest = built.KLS, built.Manifest
 	return from, nil

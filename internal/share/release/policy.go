@@ -1,5 +1,5 @@
 // Package release decides what of a KLS may leave, writes that as the files of
-// a release, and fetches such files into store/.
+// a release, publishes them to a Place, and fetches them into store/.
 package release
 
 import (

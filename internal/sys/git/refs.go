@@ -63,3 +63,14 @@ func (r *Repo) Worktrees(ctx context.Context) ([]string, error) {
 	}
 	return dirs, err
 }
+
+// AskHead asks a remote at which commit its default branch is now. It returns "" if its HEAD names none.
+func (r *Repo) AskHead(ctx context.Context, remote string) (string, error) {
+	listed, err := r.run(ctx, "ls-remote", "--", remote, "HEAD")
+	first, _, _ := strings.Cut(listed, "\n")
+	tip, name, _ := strings.Cut(first, "\t")
+	if name != "HEAD" { // the pattern also matches refs/remotes/origin/HEAD
+		return "", err
+	}
+	return tip, err
+}

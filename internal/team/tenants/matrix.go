@@ -54,6 +54,9 @@ func (g *Group) Jobs(ctx context.Context) []Outcome[Job] {
 		case c.Seams != nil && len(c.Seams.Reads) > 0:
 			return nil, diag.Errorf(diag.InputMissing, "it reads a seam, and the matrix checks out no third repository").
 				WithHint("give it its own workflow with `git jin ci init`, and leave it out here with --skip")
+		case !slices.Contains([]string{"", release.OnGitHub}, strings.ToLower(t.ReleaseStore(ctx))):
+			return nil, diag.Errorf(diag.InputMissing, "it releases to a store, and the matrix only to GitHub").
+				WithHint("give it its own workflow with `git jin ci init`, and leave it out here with --skip")
 		}
 		if _, err := release.PolicyOf(c, false); err != nil {
 			t.UI.Notify("release", "it releases nothing until you run `git jin ci init --release NAMES` in it")

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -40,7 +41,8 @@ func TestNearestAmongManyReleases(t *testing.T) {
 		t.Fatal(err)
 	}
 	for from, want := range []struct{ nearest, calls int }{{-1, 11}, {1, 1}, {1, 12}, {3, 1}, {3, 2}} {
-		_, commit, err := Nearest(t.Context(), repo.Repo, client, commits[from])
+		found, err := Nearest(t.Context(), repo.Repo, &GitHub{Client: client}, commits[from])
+		commit := cmp.Or(found, &Release{}).Commit
 		server.With(func(s *githubtest.State) {
 			if got := slices.Index(commits, commit); err != nil || got != want.nearest || len(s.Calls) != want.calls {
 				t.Errorf("from commit %d: commit %d after %d calls, %v", from, got, len(s.Calls), err)
