@@ -43,7 +43,7 @@ type seamRole struct {
 	// dlz lets it read any delivery; dlzType, those of one source type.
 	dlz     bool
 	dlzType string
-	// writes is a standard seam, or empty where it may write any. A publisher may write none: its snapshot is the KLS.
+	// writes is a standard seam, or empty where it may write any. A publisher may write none.
 	writes  string
 	adapter bool
 }
@@ -54,7 +54,7 @@ var seamRoles = map[string]seamRole{
 	"summary_producer":  {reads: []string{"S1", "S2"}, writes: "S3"},
 	"digest_builder":    {reads: []string{"S2", "S3"}, dlzType: "pipeline_config", writes: "S4"},
 	"chunk_producer":    {dlz: true, writes: chunkSeam},
-	"publisher":         {reads: []string{"S4", furtherSeam}},
+	snapshotRole:        {reads: []string{"S4", furtherSeam}},
 	"adapter":           {dlz: true, adapter: true},
 }
 
@@ -122,6 +122,9 @@ func (k *checker) families(s *Seams) {
 	}
 	for _, w := range s.Writes {
 		use(&w.Seam, w.Line)
+	}
+	for _, snapshot := range s.Snapshots {
+		use(new(rule.SnapshotSeam), snapshot.Line)
 	}
 }
 

@@ -21,13 +21,20 @@ func (k *checker) seams(s *Seams) {
 	}
 	ids = firstLines{}
 	for _, r := range s.Reads {
-		k.seamRead(r, k.useOfSeam("read", &r.ID, &r.Seam, r.Line, ids, known))
+		k.idOfUse("read", &r.ID, r.Line, ids)
+		if r.Snapshot != "" {
+			k.seamRead(r, k.seamOfSnapshot(r))
+		} else {
+			k.seamRead(r, k.knownSeam(named("read", r.ID), &r.Seam, r.Line, known))
+		}
 	}
 	ids = firstLines{}
 	endpoints := firstLines{}
 	for _, w := range s.Writes {
-		k.seamWrite(w, k.useOfSeam("write", &w.ID, &w.Seam, w.Line, ids, known), endpoints)
+		k.idOfUse("write", &w.ID, w.Line, ids)
+		k.seamWrite(w, k.knownSeam(named("write", w.ID), &w.Seam, w.Line, known), endpoints)
 	}
+	k.snapshots(s)
 	k.role(s)
 	k.families(s)
 }
@@ -101,12 +108,16 @@ func (k *checker) endpointPattern(pattern *string, line int) bool {
 	return known
 }
 
-// useOfSeam checks the keys that a read and a write share, and returns the seam if it is known.
-func (k *checker) useOfSeam(kind string, id, seam *string, line int, ids firstLines, known []*Seam) *Seam {
-	owner := named(kind, *id)
-	if k.has(id, line, owner, "id", "add one, such as `id: events`") && k.passes(id, line, rule.ID(kind+" id", *id)) {
+// idOfUse checks the id of a read, a write or a snapshot.
+func (k *checker) idOfUse(kind string, id *string, line int, ids firstLines) {
+	hasID := k.has(id, line, named(kind, *id), "id", "add one, such as `id: events`")
+	if hasID && k.passes(id, line, rule.ID(kind+" id", *id)) {
 		k.unique(ids, kind+" id", *id, id, line, "rename one")
 	}
+}
+
+// knownSeam finds the seam that a read or a write names, or returns nil.
+func (k *checker) knownSeam(owner string, seam *string, line int, known []*Seam) *Seam {
 	var names []string
 	for _, s := range known {
 		names = append(names, s.ID)
@@ -115,6 +126,9 @@ func (k *checker) useOfSeam(kind string, id, seam *string, line int, ids firstLi
 		}
 	}
 	hint := "write " + rule.Join(names, "or") + ", or declare a further one under `seams`"
+	if *seam == rule.SnapshotSeam {
+		hint = "a publisher lists a snapshot under `snapshots`, and a read has `snapshot: FOLDER` in place of `seam`"
+	}
 	if k.has(seam, line, owner, "seam", hint) {
 		k.fault(seam, line, "there is no seam %q", *seam).WithHint("%s", hint)
 	}

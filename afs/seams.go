@@ -18,6 +18,8 @@ type Seams struct {
 	Role          string       `yaml:"role"`
 	Reads         []*SeamRead  `yaml:"reads"`
 	Writes        []*SeamWrite `yaml:"writes"`
+	// Snapshots are for the role publisher alone.
+	Snapshots []*Snapshot `yaml:"snapshots"`
 	// SmokeTest is the path of a data test.
 	SmokeTest string `yaml:"smoke_test"`
 	// Further are the user's own seams, besides the standard ones.
@@ -51,6 +53,8 @@ type Endpoint struct {
 type SeamRead struct {
 	ID   string `yaml:"id"`
 	Seam string `yaml:"seam"`
+	// Snapshot is stated in place of Seam: the folder of a publisher's snapshot, from the top of Repo.
+	Snapshot string `yaml:"snapshot"`
 	// Repo is a folder, relative to the AFS.
 	Repo string `yaml:"repo"`
 	// Endpoint, if stated, is the only one of the seam that is read.

@@ -9,13 +9,15 @@ import (
 	"github.com/git-jin/git-jin/internal/sys/diag"
 )
 
-var seamShorthands = strings.NewReplacer("READ", "id: r, repo: ../r, schema_versions: [v1]", "WRITE", "id: w, model: m, schema_version: v1")
+var seamShorthands = strings.NewReplacer("READ", "id: r, repo: ../r, schema_versions: [v1]", "WRITE", "id: w, model: m, schema_version: v1",
+	"TILES", "model: m, schema_version: v1, order_by: a")
 
 func TestSeamFaults(t *testing.T) {
 	const invalid, forbidden = diag.ContractInvalid, diag.ForbiddenIO
 	further := func(endpoint string) string {
 		return `seams: [{id: own, manifest: m.json, endpoints: ["` + endpoint + `"]}]`
 	}
+	publisher := func(snapshots string) string { return "{role: publisher, snapshots: [" + snapshots + "]}" }
 	for _, c := range []struct {
 		seams, source string
 		want          diag.Type
@@ -52,6 +54,26 @@ func TestSeamFaults(t *testing.T) {
 		{"{role: summary_producer, reads: [{READ, seam: S3}]}", "", forbidden, "may not read S3"},
 		{"{role: chunk_producer, writes: [{WRITE, seam: S1, partition_by: d}]}", "", forbidden, "may not write S1"},
 		{"{reads: [{READ, seam: S5}], writes: [{WRITE, seam: S1, partition_by: d}]}", "", forbidden, "different families"},
+		{"snapshots: [{id: s, folder: f, TILES}]", "", forbidden, "only the role publisher"},
+		{"{role: adapter, snapshots: [{id: s, folder: f, TILES}]}", "", forbidden, "only the role publisher"},
+		{publisher("{folder: f, TILES}"), "", invalid, "no id"},
+		{publisher("{id: s, TILES}"), "", invalid, "no folder"},
+		{publisher("{id: s, folder: f, schema_version: v1, order_by: a}"), "", invalid, "no model"},
+		{publisher("{id: s, folder: f, model: m, order_by: a}"), "", invalid, "no schema_version"},
+		{publisher("{id: s, folder: f, model: m, schema_version: v1}"), "", invalid, "no order_by"},
+		{publisher("{id: s, folder: f, model: m, schema_version: v1, order_by: [a, A desc]}"), "", invalid, "list it once"},
+		{publisher("{id: s, folder: f, TILES, rows_per_tile: 0}"), "", invalid, "at least 1"},
+		{publisher("{id: s, folder: ../f, TILES}"), "", forbidden, "outside"},
+		{publisher("{id: s, folder: ., TILES}"), "", forbidden, "dot"},
+		{publisher("{id: s, folder: 'f/{date}', TILES}"), "", invalid, "has a slot"},
+		{publisher("{id: s, folder: f/manifest.json, TILES}"), "", invalid, "goes by its folder"},
+		{publisher("{id: s, folder: f, TILES}, {id: t, folder: F/g, TILES}"), "", invalid, "overlaps"},
+		{publisher("{id: s, folder: f, TILES}, {id: s, folder: g, TILES}"), "", invalid, "already used"},
+		{"reads: [{READ, seam: snapshot}]", "", invalid, "`snapshot: FOLDER`"},
+		{"reads: [{READ, seam: S1, snapshot: f}]", "", invalid, "names a snapshot"},
+		{"reads: [{READ, snapshot: ../f}]", "", forbidden, "outside"},
+		{"{role: summary_producer, reads: [{READ, snapshot: f}]}", "", forbidden, "may not read snapshot"},
+		{"reads: [{READ, snapshot: f}]", "seam: r, members: [{name: f/notes.jsonl, PIN}]", forbidden, "no endpoint"},
 		{"role: sessions_producer", "type: system_export, path: a.csv, PIN", forbidden, "in the DLZ, which the role"},
 		{"role: digest_builder", "type: system_export, path: a.csv, PIN", forbidden, "pipeline_config files"},
 		{"reads: []", "seam: r, members: []", forbidden, "declares no read"},
@@ -95,4 +117,10 @@ func TestAFurtherSeamMayNameOneEndpointAndAFolderOfManifests(t *testing.T) {
 		c := load(t, "tenant: t", afs.SeamsFile, `seams: [{id: own, manifest: m/, endpoints: "`+endpoint+`"}]`)
 		equal(t, "the manifest", c.Seams.Further[0].Endpoints[0].Manifest, want)
 	}
+}
+
+func TestASeamOfOnesOwnMayBeCalledSnapshot(t *testing.T) {
+	const seams = "{seams: [{id: snapshot, manifest: m.json, endpoints: [a.csv]}], reads: [{READ, seam: snapshot}]}"
+	c := load(t, "tenant: t", afs.SeamsFile, seamShorthands.Replace(seams))
+	equal(t, "the endpoint", c.Seams.Reads[0].Endpoints[0].Path, "a.csv")
 }

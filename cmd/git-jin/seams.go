@@ -48,7 +48,11 @@ func runSeams(c *call) error {
 	c.result(review, func() {
 		switch {
 		case checking:
-			c.out.Styled(ui.Green, "No faults in the seams: %s, %s", diag.Count(len(review.Reads), "read"), diag.Count(len(review.Writes), "write"))
+			counts := diag.Count(len(review.Reads), "read") + ", " + diag.Count(len(review.Writes), "write")
+			if len(review.Snapshots) > 0 {
+				counts += ", " + diag.Count(len(review.Snapshots), "snapshot")
+			}
+			c.out.Styled(ui.Green, "No faults in the seams: %s", counts)
 		case len(review.Seams) == 0:
 			c.out.Line("No seams: %s neither reads nor feeds another repository. That is declared in %s.", review.Tenant, afs.SeamsFile)
 		default:
@@ -68,6 +72,9 @@ func showSeams(out *ui.Stream, r *seam.Review) {
 	for _, w := range r.Writes {
 		out.Line("  writes  %s, as %s", named(w.Seam, w.Bus), w.ID)
 	}
+	for _, s := range r.Snapshots {
+		out.Line("  writes  a snapshot, as %s", s.ID)
+	}
 	out.Styled(ui.Bold, "\nWhich endpoints are read and written?")
 	for _, read := range r.Reads {
 		out.Line("  reads   %s into %s (%s)", strings.Join(read.Endpoints, ", "), cmp.Or(strings.Join(read.Files, ", "), "no table yet"), diag.Count(read.Pins, "pin"))
@@ -79,12 +86,23 @@ func showSeams(out *ui.Stream, r *seam.Review) {
 	for _, w := range r.Writes {
 		out.Line("  writes  %s from %s\n          listed in %s", w.Endpoint, w.Model, w.Manifest)
 	}
+	for _, s := range r.Snapshots {
+		var order []string
+		for _, key := range s.Order {
+			order = append(order, key.Column+" "+key.Direction)
+		}
+		out.Line("  writes  %s from %s, in tiles of %s", s.Folder, s.Model, diag.Count(s.RowsPerTile, "row"))
+		out.Line("          ordered by %s\n          listed in %s", strings.Join(order, ", "), s.Manifest)
+	}
 	out.Styled(ui.Bold, "\nWhich versions are expected?")
 	for _, read := range r.Reads {
 		out.Line("  reads   %s: %s", read.ID, strings.Join(read.SchemaVersions, ", "))
 	}
 	for _, w := range r.Writes {
 		out.Line("  writes  %s: %s", w.ID, w.SchemaVersion)
+	}
+	for _, s := range r.Snapshots {
+		out.Line("  writes  %s: %s", s.ID, s.SchemaVersion)
 	}
 	out.Styled(ui.Bold, "\nWhat is the smoke test?")
 	if r.SmokeTest == "" {

@@ -1,8 +1,8 @@
 #!/bin/sh
-# Builds one of the two examples in a new folder: run.sh chain|gold FOLDER
+# Builds one of the examples in a new folder: run.sh chain|gold|snapshot FOLDER
 set -eu
 example=$(cd "$(dirname "$0")" && pwd)
-mkdir -p "${2:?usage: run.sh chain|gold FOLDER}"
+mkdir -p "${2:?usage: run.sh chain|gold|snapshot FOLDER}"
 top=$(cd "$2" && pwd)
 
 # tenant NAME PIN-ARGUMENTS creates a tenant from the folder of that name, pins its input and builds it.
@@ -39,8 +39,17 @@ gold)
 	tenant board --channel finance --seam costs
 	git jin query 'from gold_total'
 	;;
+snapshot)
+	tenant finance "$example/deliveries/costs.csv" --channel erp --purpose "Costs by ward and day."
+	hand_over
+	tenant portal --channel finance --seam costs
+	hand_over
+	git jin verify public/ranking
+	tenant press --channel portal --seam ranking
+	git jin query 'from portal.ranking'
+	;;
 *)
-	echo "usage: run.sh chain|gold FOLDER" >&2
+	echo "usage: run.sh chain|gold|snapshot FOLDER" >&2
 	exit 2
 	;;
 esac

@@ -63,7 +63,7 @@ func Check(ctx context.Context, t *tenant.Tenant, rev *tenant.Revision) (*Checke
 	if readErr == nil {
 		readErr = in.checkSystems()
 	}
-	err = errors.Join(readErr, extractErr, bindErr, reportErr, in.checkSeams(), in.checkPartitions(columns))
+	err = errors.Join(readErr, extractErr, bindErr, reportErr, in.checkSeams(), in.checkSeamColumns(columns))
 	if err != nil {
 		return nil, diag.All(err).Err()
 	}

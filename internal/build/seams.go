@@ -1,7 +1,6 @@
 package build
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/model/dbt"
 	"github.com/git-jin/git-jin/internal/model/plan"
+	"github.com/git-jin/git-jin/internal/rule"
 	"github.com/git-jin/git-jin/internal/store/journal"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/duck"
@@ -38,8 +38,14 @@ func (in *Inputs) checkSeams() error {
 	}
 	for _, w := range s.Writes {
 		if !slices.Contains(tables, w.Model) {
-			faults.Add(NoSuchModel(w, tables))
+			faults.Add(NoSuchModel("write "+w.ID, w.Model, w.Line, tables))
 		}
+	}
+	for _, snapshot := range s.Snapshots {
+		if !slices.Contains(tables, snapshot.Model) {
+			faults.Add(NoSuchModel("snapshot "+snapshot.ID, snapshot.Model, snapshot.Line, tables))
+		}
+		faults.Add(CheckSnapshotFolder(snapshot))
 	}
 	guards := func(t *dbt.Test) bool { return t.Query.File == s.SmokeTest && !t.Warn }
 	if s.SmokeTest != "" && !slices.ContainsFunc(in.Plan.Project.Tests, guards) {
@@ -49,18 +55,66 @@ func (in *Inputs) checkSeams() error {
 	return faults.Err()
 }
 
-// checkPartitions holds each write's partition_by to its table's columns, where those are known.
-func (in *Inputs) checkPartitions(columns map[*plan.Node][]duck.Column) error {
+// checkSeamColumns holds each partition_by and order_by to its table's columns, where those are known.
+func (in *Inputs) checkSeamColumns(columns map[*plan.Node][]duck.Column) error {
+	s := in.Contract.Seams
+	if s == nil {
+		return nil
+	}
+	byModel := map[string][]duck.Column{}
+	for _, n := range in.Plan.Nodes {
+		if n.Kind != plan.Test {
+			byModel[n.Name.String()] = columns[n]
+		}
+	}
 	var faults diag.List
-	for _, w := range cmp.Or(in.Contract.Seams, &afs.Seams{}).Writes {
-		for _, n := range in.Plan.Nodes {
-			if w.PartitionBy != "" && n.Kind != plan.Test && n.Name.String() == w.Model && columns[n] != nil {
-				_, err := PartitionColumn(w, columns[n])
-				faults.Add(err)
-			}
+	for _, w := range s.Writes {
+		if w.PartitionBy != "" && byModel[w.Model] != nil {
+			_, err := PartitionColumn(w, byModel[w.Model])
+			faults.Add(err)
+		}
+	}
+	for _, snapshot := range s.Snapshots {
+		if byModel[snapshot.Model] != nil {
+			_, err := SnapshotOrder(snapshot, byModel[snapshot.Model])
+			faults.Add(err)
 		}
 	}
 	return faults.Err()
+}
+
+// CheckSnapshotFolder refuses a folder that builds read, since each export would then outdate the KLS.
+func CheckSnapshotFolder(s *afs.Snapshot) error {
+	for _, top := range tenant.BuildInputs {
+		if rule.InFolder(top, s.Folder) {
+			return diag.Errorf(diag.ForbiddenIO, "a snapshot cannot stand in %s: the KLS is built from %s", s.Folder, top).
+				At(afs.SeamsFile, s.Line).WithHint("give it another folder, such as public/%s", s.ID)
+		}
+	}
+	return nil
+}
+
+// SnapshotOrder finds the columns that a snapshot's order_by names, and spells them as the table does.
+func SnapshotOrder(s *afs.Snapshot, columns []duck.Column) ([]rule.SortKey, error) {
+	var names []string
+	for _, c := range columns {
+		names = append(names, c.Name)
+	}
+	order := slices.Clone(s.Order)
+	for i, key := range order {
+		column, found := duck.ColumnNamed(columns, key.Column)
+		switch {
+		case !found:
+			return nil, diag.Errorf(diag.SchemaMismatch, "%s has no column %q to order by", s.Model, key.Column).
+				At(afs.SeamsFile, s.Line).WithDetail("its columns are %s", ui.Some(names, 20)).
+				WithHint("write a list of columns, as in `order_by: [ward, cost desc]`")
+		case column.IsNested() || column.Type == "JSON" || column.Type == "VARIANT":
+			return nil, diag.Errorf(diag.SchemaMismatch, "%s is a %s, which is no key to order by", column.Name, column.Type).
+				At(afs.SeamsFile, s.Line).WithHint("in %s, give the part that sorts the rows a column of its own", s.Model)
+		}
+		order[i].Column = column.Name
+	}
+	return order, nil
 }
 
 // PartitionColumn finds the column that a write's partition_by names.
@@ -90,9 +144,9 @@ func CheckSeams(ctx context.Context, t *tenant.Tenant, rev *tenant.Revision) (*a
 	return c, run.Finish(ctx, err)
 }
 
-// NoSuchModel is the fault of a write whose model is not among the tables.
-func NoSuchModel(w *afs.SeamWrite, tables []string) error {
-	return diag.Errorf(diag.ContractInvalid, "the write %s exports %s, which is no table of this tenant", w.ID, w.Model).
-		At(afs.SeamsFile, w.Line).
-		WithHint("%s", diag.Suggest(w.Model, tables, "add models/"+w.Model+".sql; `git jin graph` shows the tables"))
+// NoSuchModel is the fault of a write or a snapshot, the owner, whose model is not among the tables.
+func NoSuchModel(owner, model string, line int, tables []string) error {
+	return diag.Errorf(diag.ContractInvalid, "the %s exports %s, which is no table of this tenant", owner, model).
+		At(afs.SeamsFile, line).
+		WithHint("%s", diag.Suggest(model, tables, "add models/"+model+".sql; `git jin graph` shows the tables"))
 }

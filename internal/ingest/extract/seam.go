@@ -55,6 +55,11 @@ func (r *run) openSeams(ctx context.Context, groups []group) (*seamReading, erro
 			}
 			s.repos[id], s.absences[id] = repo, err
 		}
+		if s.absences[id] == nil {
+			if err := s.repos[id].CheckWhole(ctx, g.channel, g.file, r.revision.Past); err != nil {
+				return s, diag.Placed(err, r.contract.Path, g.file.Line)
+			}
+		}
 		for _, u := range g.units {
 			u.absence = s.absences[id]
 			if u.absence != nil {

@@ -69,12 +69,20 @@ func (inv *Inventory) addSeam(ctx context.Context, t *tenant.Tenant, c *afs.Cont
 	if err != nil && ctx.Err() == nil {
 		t.UI.Notify("seam", "%s has manifests that cannot be pinned; `git jin pin --channel %s --seam %s --dry-run` says why", read.Repo, channel.ID, read.ID)
 	}
+	before := len(inv.Waiting)
 	for _, o := range offers {
 		if (endpoints[o.Endpoint] || len(pinned) == 0) && pinned[o.Path] != o.SHA256 && !slices.Contains(source.Ignore, o.Path) {
 			inv.Waiting = append(inv.Waiting, extract.Arrival{
 				Channel: channel.ID, File: file.ID, Name: o.Path, Path: o.Path, Seam: read.ID, SHA256: o.SHA256,
 			})
 		}
+	}
+	hasOnlyLostTiles := read.Snapshot != "" && len(inv.Waiting) == before && len(offers) > 0 && len(offers) < len(pinned)
+	if hasOnlyLostTiles {
+		name := offers[0].Manifest
+		inv.Waiting = append(inv.Waiting, extract.Arrival{
+			Channel: channel.ID, File: file.ID, Name: name, Path: name, Seam: read.ID,
+		})
 	}
 	return ctx.Err()
 }

@@ -86,6 +86,8 @@ func (s *seamPinning) pinOffers(offers []upstream.Offer) error {
 		c, f := s.entryOf(endpoint)
 		var err error
 		switch {
+		case f != nil && s.read.Snapshot != "":
+			err = s.replaceTiles(c, f, own)
 		case f != nil:
 			err = s.extend(c, f, endpoint, own)
 		case len(own) == 0:
@@ -134,6 +136,9 @@ func (s *seamPinning) member(file, folder string, o upstream.Offer, action Actio
 	delivery, err := nextDelivery(strings.ReplaceAll(s.Date, "-", ""), taken)
 	period, _ := rule.Pattern(o.Endpoint.Path).Match(o.Path)
 	period = cmp.Or(period, strings.TrimSuffix(path.Base(o.Path), path.Ext(o.Path)))
+	if s.read.Snapshot != "" {
+		period = tileNumber(o.Path)
+	}
 	record := Record{
 		Action: action, Channel: s.Channel, File: file, Path: o.Path,
 		Delivery: delivery, Period: period, SHA256: o.SHA256, SizeBytes: max(o.Bytes, 0),

@@ -129,6 +129,9 @@ type Offer struct {
 // Offers lists what the read can pin, by endpoint and then by path. It reads
 // manifests alone. Beside the faults of some it returns the offers of the others.
 func (r *Repo) Offers(ctx context.Context) ([]Offer, error) {
+	if r.Read.Snapshot != "" {
+		return r.tileOffers(ctx)
+	}
 	var offers []Offer
 	var faults diag.List
 	offered, refused := map[string]bool{}, map[string]bool{}

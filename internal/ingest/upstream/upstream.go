@@ -34,6 +34,7 @@ type Repo struct {
 	// catalogues are by commit and set of manifests, and trees by commit.
 	catalogues map[[2]string][]Listing
 	trees      map[string]*git.Tree
+	snapshots  map[*afs.File]*pinnedSnapshot
 }
 
 func setting(read *afs.SeamRead) string { return "jin.seam." + read.ID + ".repo" }
@@ -71,6 +72,7 @@ func Open(ctx context.Context, t *tenant.Tenant, read *afs.SeamRead, fresh bool)
 	return &Repo{
 		Read: read, Zone: zone, git: repo, accepted: files.OpenMemo[Listing](memo),
 		catalogues: map[[2]string][]Listing{}, trees: map[string]*git.Tree{},
+		snapshots: map[*afs.File]*pinnedSnapshot{},
 	}, nil
 }
 
@@ -84,6 +86,9 @@ func (r *Repo) Close() {
 // Pinned finds a pin's manifest and its bytes, both of which may be in an earlier commit. While HEAD
 // has the pinned bytes its manifest is the one that counts, unless past says that an old pin is being built.
 func (r *Repo) Pinned(ctx context.Context, pin afs.Pin, past bool) (*Listing, *dlz.Blob, error) {
+	if r.Read.Snapshot != "" {
+		return r.pinnedTile(ctx, pin, past)
+	}
 	key := files.Key(version.Build(), r.Head(), pin.Path, pin.SHA256, strconv.FormatBool(past))
 	listing, known := r.accepted.Get(key)
 	if !known || listing.check(r.Read) != nil {
@@ -94,18 +99,25 @@ func (r *Repo) Pinned(ctx context.Context, pin afs.Pin, past bool) (*Listing, *d
 		listing = *found
 		r.accepted.Put(key, listing)
 	}
+	return r.listed(ctx, &listing, pin, true)
+}
+
+// listed finds the bytes of a pin whose listing is accepted: at HEAD, or with inHistory in an earlier commit too.
+func (r *Repo) listed(ctx context.Context, l *Listing, pin afs.Pin, inHistory bool) (*Listing, *dlz.Blob, error) {
 	atHead, err := r.hashAtHead(ctx, pin.Path)
 	if err != nil {
 		return nil, nil, err
 	}
-	blob, err := r.Find(ctx, dlz.Want{Path: pin.Path, SHA256: pin.SHA256, Size: pin.SizeBytes, InHistory: atHead != pin.SHA256})
+	inHistory = inHistory && atHead != pin.SHA256
+	blob, err := r.Find(ctx, dlz.Want{Path: pin.Path, SHA256: pin.SHA256, Size: pin.SizeBytes, InHistory: inHistory})
 	switch {
 	case err != nil && ctx.Err() == nil && blob.Observed() != pin.SHA256:
-		return nil, nil, r.notAsListed(&listing, atHead)
-	case err == nil && listing.Bytes >= 0 && listing.Bytes != blob.Size:
-		err = Mismatch(r.Read, pin.Path, "%s has %s, but %s says %s", pin.Path, diag.Count(blob.Size, "byte"), listing.Manifest, diag.Number(listing.Bytes))
+		return nil, nil, r.notAsListed(l, atHead)
+	case err == nil && l.Bytes >= 0 && l.Bytes != blob.Size:
+		err = Mismatch(r.Read, pin.Path, "%s has %s, but %s says %s",
+			pin.Path, diag.Count(blob.Size, "byte"), l.Manifest, diag.Number(l.Bytes))
 	}
-	return &listing, blob, err
+	return l, blob, err
 }
 
 func (r *Repo) notAsListed(l *Listing, found string) error {

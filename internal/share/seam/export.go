@@ -22,6 +22,8 @@ type Options struct {
 	Days []string
 	// DryRun checks everything, and changes neither the work tree nor the journal.
 	DryRun bool
+	// MemoryLimit is DuckDB's, past which a sort spills to disk.
+	MemoryLimit string
 }
 
 // Result is what Export did, or for a dry run what it would do.
@@ -30,7 +32,8 @@ type Result struct {
 	DryRun bool   `json:"dry_run"`
 	RunID  string `json:"run_id,omitempty"`
 	// Written lists the files that are new or changed, manifests last.
-	Written []string `json:"written"`
+	Written   []string     `json:"written"`
+	Snapshots []*Promotion `json:"snapshots"`
 }
 
 // Record is what the journal's export log adds to the common fields. It names no file, since a name may hold a cell's value.
@@ -55,12 +58,14 @@ type Tally struct {
 // exporter is one run of Export.
 type exporter struct {
 	Options
-	t        *tenant.Tenant
-	head     *tenant.Revision
-	contract *afs.Contract
-	kls      *kls.Manifest
-	conn     *sql.Conn
-	writes   []*write
+	t          *tenant.Tenant
+	head       *tenant.Revision
+	contract   *afs.Contract
+	kls        *kls.Manifest
+	klsPath    string
+	conn       *sql.Conn
+	writes     []*write
+	promotions []*promotion
 	// stage is the folder in which every file is finished before any is moved.
 	stage  string
 	staged int
@@ -69,7 +74,7 @@ type exporter struct {
 	result   Result
 }
 
-// Export writes each endpoint of HEAD's seams.yml from the current KLS into the
+// Export writes each endpoint and snapshot of HEAD's seams.yml from the current KLS into the
 // work tree. If anything is refused, nothing is written. It takes the tenant's lock.
 func Export(ctx context.Context, t *tenant.Tenant, options Options) (*Result, error) {
 	unlock, err := t.Lock(ctx)
@@ -78,7 +83,8 @@ func Export(ctx context.Context, t *tenant.Tenant, options Options) (*Result, er
 	}
 	defer unlock()
 	x := &exporter{Options: options, t: t, stage: t.Path(tenant.Build, "export"), writable: map[string]bool{}}
-	x.result = Result{DryRun: options.DryRun, Written: []string{}, Record: Record{Writes: []*Tally{}}}
+	x.result = Result{DryRun: options.DryRun, Written: []string{}, Snapshots: []*Promotion{}}
+	x.result.Writes = []*Tally{}
 	if x.head, err = t.Head(); err != nil {
 		return nil, err
 	}
@@ -89,39 +95,63 @@ func Export(ctx context.Context, t *tenant.Tenant, options Options) (*Result, er
 	}
 	x.result.RunID = run.ID()
 	run.Add(journal.Export, x.result.Record)
-	return &x.result, run.Finish(ctx, err)
+	x.recordPromotions(run)
+	outcome := run.Finish(ctx, err)
+	journalFailed := err == nil && outcome != nil
+	if !journalFailed {
+		x.dropSavedRecords()
+	}
+	return &x.result, outcome
 }
 
 func (x *exporter) run(ctx context.Context) error {
-	path, err := x.currentKLS(ctx)
-	if err != nil {
+	var err error
+	if x.klsPath, err = x.currentKLS(ctx); err != nil {
 		return err
 	}
 	if err := errors.Join(x.t.Ensure(tenant.Build), os.RemoveAll(x.stage), os.Mkdir(x.stage, 0o777)); err != nil {
 		return err
 	}
 	defer os.RemoveAll(x.stage)
-	db, err := duck.Open(ctx, duck.Config{TempDir: x.scratch()})
+	return x.withKLS(ctx, x.MemoryLimit, func(conn *sql.Conn) error {
+		x.conn = conn
+		return x.export(ctx)
+	})
+}
+
+// withKLS runs work in a database of its own, which can reach only the KLS and the stage.
+func (x *exporter) withKLS(ctx context.Context, memoryLimit string, work func(*sql.Conn) error) error {
+	db, err := duck.Open(ctx, duck.Config{TempDir: x.scratch(), MemoryLimit: memoryLimit})
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	if err := db.AttachReadOnly(ctx, path, kls.Catalog); err != nil {
+	if err := db.AttachReadOnly(ctx, x.klsPath, kls.Catalog); err != nil {
 		return err
 	}
-	if x.conn, err = db.Connect(ctx, kls.Catalog); err != nil {
+	conn, err := db.Connect(ctx, kls.Catalog)
+	if err != nil {
 		return err
 	}
-	defer x.conn.Close()
+	defer conn.Close()
 	if err := db.Lock(ctx, x.stage); err != nil {
 		return err
 	}
+	return work(conn)
+}
+
+// export finishes and checks every file in the stage, and only then moves the first.
+func (x *exporter) export(ctx context.Context) error {
 	var faults diag.List
 	var outputs []*output
 	for _, w := range x.contract.Seams.Writes {
 		rendered, err := x.render(ctx, w)
 		faults.Add(diag.Placed(err, afs.SeamsFile, w.Line))
 		outputs = append(outputs, rendered...)
+	}
+	for _, p := range x.promotions {
+		p.record.Digest = x.kls.Digest
+		faults.Add(diag.Placed(x.prepare(ctx, p), afs.SeamsFile, p.Line))
 	}
 	if len(faults) > 0 {
 		return faults.Err()
@@ -130,7 +160,18 @@ func (x *exporter) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return x.land(ctx, moves)
+	if err := x.keepOutOfSnapshots(moves); err != nil {
+		return err
+	}
+	if err := x.land(ctx, moves); err != nil {
+		return err
+	}
+	for _, p := range x.promotions {
+		if err := x.promote(ctx, p); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // currentKLS reads HEAD's rules, and finds the KLS that was built by them.
@@ -141,10 +182,11 @@ func (x *exporter) currentKLS(ctx context.Context) (path string, err error) {
 	if x.contract, err = afs.Load(x.head.Tree); err != nil {
 		return "", err
 	}
-	if x.contract.Seams == nil || len(x.contract.Seams.Writes) == 0 {
+	if x.contract.Seams == nil || len(x.contract.Seams.Writes)+len(x.contract.Seams.Snapshots) == 0 {
 		return "", diag.Errorf(diag.InputMissing, "HEAD declares nothing to export").At(afs.SeamsFile, 0).
-			WithHint("list a table under `writes`, with its seam, endpoint, model and schema_version, and commit that")
+			WithHint("list a table under `writes`, or a publisher's under `snapshots`, and commit that")
 	}
+	x.declareSnapshots()
 	status, err := build.StatusOf(x.t)
 	switch {
 	case err != nil:

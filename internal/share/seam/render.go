@@ -91,21 +91,11 @@ func (x *exporter) newWrite(w *afs.SeamWrite) (*write, error) {
 	s.daily = rule.Pattern(w.Endpoint).IsDaily() || rule.Pattern(w.Through.Path).IsDaily()
 	s.tally = &Tally{ID: w.ID, Seam: w.Seam, Endpoint: w.Endpoint, SchemaVersion: w.SchemaVersion}
 	x.writes, x.result.Writes = append(x.writes, s), append(x.result.Writes, s.tally)
-	var names, order []string
 	if s.table == nil {
-		for _, table := range x.kls.Tables {
-			names = append(names, table.Name)
-		}
-		return nil, build.NoSuchModel(w, names)
+		return nil, build.NoSuchModel("write "+w.ID, w.Model, w.Line, x.tableNames())
 	}
 	// A model's own order may shift when other days arrive, and a day's file must not.
-	for _, c := range s.table.Columns {
-		if name := duck.Ident(c.Name); c.Type != "VARCHAR" && kls.Exact(c) != name {
-			order = append(order, name)
-		}
-		order = append(order, kls.Exact(c))
-	}
-	s.order = strings.Join(order, ", ")
+	s.order = byAllValues(s.table.Columns)
 	if w.PartitionBy == "" {
 		return s, nil
 	}
@@ -119,6 +109,26 @@ func (x *exporter) newWrite(w *afs.SeamWrite) (*write, error) {
 	}
 	s.key = "(" + s.key + `::VARCHAR COLLATE "binary")`
 	return s, nil
+}
+
+func (x *exporter) tableNames() (names []string) {
+	for _, table := range x.kls.Tables {
+		names = append(names, table.Name)
+	}
+	return names
+}
+
+// byAllValues is an order in which only rows that are the same are tied.
+func byAllValues(columns []duck.Column) string {
+	var order []string
+	for _, c := range columns {
+		name := duck.Ident(c.Name)
+		if c.Type != "VARCHAR" && kls.Exact(c) != name {
+			order = append(order, name)
+		}
+		order = append(order, kls.Exact(c))
+	}
+	return strings.Join(order, ", ")
 }
 
 // mostFiles stops a partition by the wrong column from filling the work tree.

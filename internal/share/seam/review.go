@@ -2,6 +2,7 @@ package seam
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
 	"github.com/git-jin/git-jin/afs"
@@ -14,11 +15,12 @@ type Review struct {
 	Tenant string `json:"tenant"`
 	Role   string `json:"role"`
 	// Seams are the ids of those that are read or written.
-	Seams      []string  `json:"seams"`
-	Reads      []Reading `json:"reads"`
-	Writes     []Writing `json:"writes"`
-	SmokeTest  string    `json:"smoke_test"`
-	RunRecords []Trace   `json:"run_records"`
+	Seams      []string     `json:"seams"`
+	Reads      []Reading    `json:"reads"`
+	Writes     []Writing    `json:"writes"`
+	Snapshots  []Publishing `json:"snapshots"`
+	SmokeTest  string       `json:"smoke_test"`
+	RunRecords []Trace      `json:"run_records"`
 }
 
 // Reading is one read.
@@ -48,6 +50,17 @@ type Writing struct {
 	SchemaVersion string `json:"schema_version"`
 }
 
+// Publishing is one snapshot.
+type Publishing struct {
+	ID            string         `json:"id"`
+	Model         string         `json:"model"`
+	Folder        string         `json:"folder"`
+	Manifest      string         `json:"manifest"`
+	Order         []rule.SortKey `json:"order"`
+	RowsPerTile   int64          `json:"rows_per_tile"`
+	SchemaVersion string         `json:"schema_version"`
+}
+
 // Trace is the record that a verb leaves in the journal.
 type Trace struct {
 	Verb      string      `json:"verb"`
@@ -60,7 +73,10 @@ type Trace struct {
 // Describe reviews a contract. It reads nothing else.
 func Describe(c *afs.Contract) *Review {
 	s := cmp.Or(c.Seams, &afs.Seams{})
-	r := &Review{Tenant: c.Tenant, Role: s.Role, Seams: []string{}, Reads: []Reading{}, Writes: []Writing{}, SmokeTest: s.SmokeTest, RunRecords: []Trace{}}
+	r := &Review{
+		Tenant: c.Tenant, Role: s.Role, SmokeTest: s.SmokeTest,
+		Seams: []string{}, Reads: []Reading{}, Writes: []Writing{}, Snapshots: []Publishing{}, RunRecords: []Trace{},
+	}
 	for _, read := range s.Reads {
 		r.Seams, r.Reads = append(r.Seams, read.Seam), append(r.Reads, describeRead(c, read))
 	}
@@ -70,6 +86,13 @@ func Describe(c *afs.Contract) *Review {
 			manifest = write.manifestPath(w.Endpoint)
 		}
 		r.Seams, r.Writes = append(r.Seams, w.Seam), append(r.Writes, Writing{w.ID, w.Seam, w.Bus, w.Endpoint, manifest, w.Model, w.PartitionBy, w.SchemaVersion})
+	}
+	for _, p := range s.Snapshots {
+		r.Seams = append(r.Seams, rule.SnapshotSeam)
+		r.Snapshots = append(r.Snapshots, Publishing{
+			ID: p.ID, Model: p.Model, Folder: p.Folder, Manifest: path.Join(p.Folder, rule.SnapshotManifest),
+			Order: p.Order, RowsPerTile: p.RowsPerTile, SchemaVersion: p.SchemaVersion,
+		})
 	}
 	slices.Sort(r.Seams)
 	r.Seams = slices.Compact(r.Seams)
@@ -85,6 +108,9 @@ func Describe(c *afs.Contract) *Review {
 	}
 	if len(s.Writes) > 0 {
 		trace("export", journal.Export, "with the digest, and each write's files and records")
+	}
+	if len(s.Snapshots) > 0 {
+		trace("export", journal.Promotion, "with the snapshot's id, the one it replaces, its counts and hashes")
 	}
 	if len(r.Seams) > 0 {
 		r.RunRecords = append(r.RunRecords, Trace{"seams --check", journal.Branch, journal.Build, "none, since it changes nothing", onFailure})

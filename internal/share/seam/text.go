@@ -19,11 +19,9 @@ import (
 // textWriter deals sorted rows, each led by its file's value, out to the files of one write.
 // A failed write shows when its file is closed.
 type textWriter struct {
-	write   *write
-	format  string
-	columns []duck.Column
-	// keys are the columns' names as JSON, each with its colon.
-	keys [][]byte
+	write  *write
+	format string
+	objects
 	// outputs starts with the open file, if there is one.
 	outputs []*output
 	file    *os.File
@@ -33,12 +31,43 @@ type textWriter struct {
 }
 
 func newTextWriter(s *write, outputs []*output) *textWriter {
-	w := &textWriter{write: s, format: path.Ext(s.Endpoint), columns: s.table.Columns, outputs: outputs, out: bufio.NewWriterSize(nil, 1<<16)}
-	for _, c := range w.columns {
-		name, _ := json.Marshal(c.Name) // a string always encodes
-		w.keys = append(w.keys, append(name, ':'))
+	return &textWriter{
+		write: s, format: path.Ext(s.Endpoint), objects: newObjects(s.table.Columns),
+		outputs: outputs, out: bufio.NewWriterSize(nil, 1<<16),
 	}
-	return w
+}
+
+// objects spells a table's rows as JSON objects.
+type objects struct {
+	columns []duck.Column
+	// keys are the columns' names as JSON, each with its colon.
+	keys [][]byte
+}
+
+func newObjects(columns []duck.Column) objects {
+	o := objects{columns: columns}
+	for _, c := range columns {
+		name, _ := json.Marshal(c.Name) // a string always encodes
+		o.keys = append(o.keys, append(name, ':'))
+	}
+	return o
+}
+
+// append adds one row to a line, with no line break.
+func (o objects) append(line []byte, values []json.RawMessage) ([]byte, error) {
+	line = append(line, '{')
+	for i, value := range values {
+		if o.columns[i].Type == "JSON" { // it keeps its own line breaks
+			var compact bytes.Buffer
+			if err := json.Compact(&compact, value); err != nil {
+				return nil, err
+			}
+			value = compact.Bytes()
+		}
+		line = append(append(append(line, o.keys[i]...), value...), ',')
+	}
+	line[len(line)-1] = '}'
+	return line, nil
 }
 
 // turnTo finishes each file before the one with a value, empty days among them.
@@ -115,18 +144,11 @@ func (w *textWriter) jsonRow(values []json.RawMessage) error {
 	if err := w.turnTo(plain(values[0])); err != nil {
 		return err
 	}
-	values, w.line = values[1:], append(w.line[:0], '{')
-	for i, value := range values {
-		if w.columns[i].Type == "JSON" { // it keeps its own line breaks
-			var compact bytes.Buffer
-			if err := json.Compact(&compact, value); err != nil {
-				return err
-			}
-			value = compact.Bytes()
-		}
-		w.line = append(append(append(w.line, w.keys[i]...), value...), ',')
+	values = values[1:]
+	var err error
+	if w.line, err = w.append(w.line[:0], values); err != nil {
+		return err
 	}
-	w.line[len(w.line)-1] = '}'
 	if o := w.outputs[0]; w.write.isMemo() || w.write.isIndex() {
 		o.records = append(o.records, slices.Clone(w.line))
 	}
@@ -140,7 +162,7 @@ func (w *textWriter) jsonRow(values []json.RawMessage) error {
 	default:
 		_, _ = w.out.WriteString(",\n")
 	}
-	_, err := w.out.Write(w.line)
+	_, err = w.out.Write(w.line)
 	return err
 }
 

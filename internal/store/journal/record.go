@@ -25,11 +25,12 @@ const (
 	Sync      Log = "sync"
 	Bell      Log = "bell"
 	Export    Log = "export"
+	Promotion Log = "promotion"
 	Release   Log = "release"
 )
 
 // Logs lists every log, in the order in which one run's records are shown.
-var Logs = []Log{Sync, Extract, Build, Publish, Reconcile, Bell, Export, Release}
+var Logs = []Log{Sync, Extract, Build, Publish, Reconcile, Bell, Export, Promotion, Release}
 
 // The values of Header.Status.
 const (

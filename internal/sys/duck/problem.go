@@ -68,10 +68,15 @@ func TooDeep(message string) bool {
 	return strings.HasPrefix(message, "memory exhausted") || strings.HasPrefix(message, "Max expression depth limit")
 }
 
+var errOutOfMemory = errors.New("out of memory")
+
+// IsOutOfMemory reports whether err holds a fault of OutOfMemory.
+func IsOutOfMemory(err error) bool { return errors.Is(err, errOutOfMemory) }
+
 // OutOfMemory is the fault for DuckDB's message that memory has run out.
 func OutOfMemory(message string) *diag.Error {
 	message, _, _ = strings.Cut(message, "\n")
-	return diag.Errorf(diag.LimitExceeded, "out of memory: %s", message).WithHint("raise --memory-limit and any cap of `ulimit`, or lower --jobs")
+	return diag.Errorf(diag.LimitExceeded, "%w: %s", errOutOfMemory, message).WithHint("raise --memory-limit and any cap of `ulimit`, or lower --jobs")
 }
 
 // Fault gives an error from users' SQL its type and a next step.

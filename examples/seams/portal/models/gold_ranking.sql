@@ -1,0 +1,1 @@
+select ward, cost from {{ source('finance', 'costs') }}
