@@ -27,6 +27,9 @@ inputs:
     description: >-
       Where releases go in place of GitHub: s3://BUCKET/PREFIX, with the AWS_ variables in the step's env, or a folder.
     default: ""
+  sis:
+    description: The PostgreSQL URL of a shared SIS, as a secret. A scheduled run publishes the edits that wait there.
+    default: ""
   sample-rows:
     description: Whether to show rows of released tables, and messages that can quote a cell of any table.
     default: "false"
@@ -114,6 +117,7 @@ runs:
         JIN_AFS: ${{ inputs.path }}
         JIN_BINARY: ${{ inputs.binary }}
         JIN_DLZ_CHECKOUT: ${{ steps.dlz.outcome }}
+        JIN_INPUT_SIS: ${{ inputs.sis }}
         JIN_INPUT_STORE: ${{ inputs.store }}
         JIN_REPOSITORY: ${{ inputs.repository }}
         JIN_SAMPLE_ROWS: ${{ inputs.sample-rows }}
@@ -126,6 +130,8 @@ runs:
         dirname "$binary" >> "${GITHUB_PATH:-/dev/null}"
         cd -- "${JIN_AFS:-.}"
         if [[ $JIN_DLZ_CHECKOUT == success ]]; then git config jin.dlz "$GITHUB_WORKSPACE/.jin-dlz"; fi
+        if [[ -n $JIN_INPUT_SIS ]]; then export JIN_SIS=$JIN_INPUT_SIS; fi
+        unset JIN_INPUT_SIS
         if [[ -n $JIN_INPUT_STORE ]]; then export JIN_STORE=$JIN_INPUT_STORE; fi
         # With exec, no shell stays behind that has the token in its environment.
         exec "$binary" ci run --repository="$JIN_REPOSITORY" --sample-rows="${JIN_SAMPLE_ROWS:-false}"

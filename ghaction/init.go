@@ -33,6 +33,8 @@ type Setup struct {
 	DLZ, Branch string
 	// Store is the address of a bucket or a folder that takes the releases. Where empty, it is the clone's.
 	Store string
+	// SIS adds a schedule that publishes the edits of a shared SIS.
+	SIS bool
 	// Release, unless empty, becomes the contract's release.tables. Public sets release.public.
 	Release []string
 	Public  bool
@@ -129,7 +131,7 @@ func (s Setup) workflow(ctx context.Context, t *tenant.Tenant, c *afs.Contract) 
 	switch {
 	case readErr != nil && !errors.Is(readErr, fs.ErrNotExist):
 		return nil, nil, readErr
-	case s.Uses == "" && readErr == nil && s.DLZ+s.Branch+s.Store == "" && (len(s.Release) > 0 || s.Public):
+	case s.Uses == "" && readErr == nil && s.DLZ+s.Branch+s.Store == "" && !s.SIS && (len(s.Release) > 0 || s.Public):
 		return old, nil, nil
 	case s.Uses == "":
 		return nil, nil, diag.Errorf(diag.Usage, "--uses must say where the action is").
@@ -150,7 +152,10 @@ func (s Setup) workflow(ctx context.Context, t *tenant.Tenant, c *afs.Contract) 
 		toDo = append(toDo, "On GitHub, set the repository's variable DLZ_REPOSITORY to the DLZ's OWNER/NAME.")
 	}
 	toDo = append(toDo, "If the DLZ is private, add the secret DLZ_TOKEN on GitHub: a token that may read it and nothing else.")
-	l := layout{Uses: s.Uses, Branch: branch, DLZ: dlz}
+	l := layout{Uses: s.Uses, Branch: branch, DLZ: dlz, SIS: s.SIS}
+	if s.SIS {
+		toDo = append(toDo, "On GitHub, add the secret JIN_SIS: the shared SIS's URL, with its password.")
+	}
 	toDo = append(toDo, l.addUpstreams(ctx, t, c)...)
 	forStore, err := l.setStore(cmp.Or(strings.TrimSpace(s.Store), t.ReleaseStore(ctx)))
 	if err != nil {

@@ -28,6 +28,8 @@ type layout struct {
 	// Store is empty where releases go to GitHub. Bucket is true if it needs credentials.
 	Store  string
 	Bucket bool
+	// SIS is true where a schedule publishes the edits of a shared SIS.
+	SIS bool
 }
 
 // checkout is another repository, and its folder in the workspace.

@@ -65,7 +65,7 @@ type job struct {
 }
 
 // Run does what the runner's event asks for. It removes GitHub's tokens from the process's environment, and
-// with a store the AWS_ variables too. Its error is safe to print in a workflow's log.
+// the credentials of a store and of a shared SIS. Its error is safe to print in a workflow's log.
 func Run(ctx context.Context, options Options) (Result, error) {
 	r, err := takeRunner()
 	if err != nil {
@@ -82,14 +82,36 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	return j.result, faults.Err()
 }
 
-func (j *job) run(ctx context.Context) (err error) {
+func (j *job) run(ctx context.Context) error {
 	if j.runner.eventName == "pull_request_target" {
 		return diag.Errorf(diag.NotPermitted, "pull_request_target would run anyone's SQL and scripts with this repository's secrets").
 			WithHint("trigger the workflow with pull_request")
 	}
-	if err := j.takeStore(ctx); err != nil {
+	// Git's processes keep the environment as it was when the tenant was opened. So it is opened once for all that
+	// needs the servers' credentials, and again for all that may run a script.
+	var unpublished error
+	err := j.withTenant(ctx, func() (err error) {
+		unpublished = j.publishEdits(ctx)
+		j.runner.takeSIS(j.t.SharedSIS(ctx))
+		j.store, err = release.OpenStore(ctx, j.t)
+		if j.store != nil {
+			j.runner.takeAWS()
+		}
 		return err
+	})
+	if err != nil {
+		return errors.Join(unpublished, err)
 	}
+	return errors.Join(unpublished, j.withTenant(ctx, func() error {
+		if j.runner.eventName == "pull_request" && j.ownRepository() {
+			return j.pullRequest(ctx)
+		}
+		return j.branch(ctx)
+	}))
+}
+
+// withTenant opens the checkout for one step.
+func (j *job) withTenant(ctx context.Context, step func() error) (err error) {
 	reporter := ui.NewReporter(io.Discard)
 	if j.SampleRows {
 		reporter = j.log
@@ -109,25 +131,7 @@ func (j *job) run(ctx context.Context) (err error) {
 		return err
 	}
 	j.result.Commit = j.head.Commit
-	if j.runner.eventName == "pull_request" && j.ownRepository() {
-		return j.pullRequest(ctx)
-	}
-	return j.branch(ctx)
-}
-
-// takeStore opens the store, if one is set, and takes its credentials out of the environment.
-// The tenant is opened for that alone, since its git processes keep the environment as it was then.
-func (j *job) takeStore(ctx context.Context) error {
-	t, err := tenant.Open(ctx, j.Dir, nil)
-	if err != nil {
-		return err
-	}
-	defer t.Close()
-	j.store, err = release.OpenStore(ctx, t)
-	if j.store != nil {
-		j.runner.takeAWS()
-	}
-	return err
+	return step()
 }
 
 // ownRepository reports whether the AFS is the repository that the event is about.

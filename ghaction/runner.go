@@ -13,6 +13,7 @@ import (
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/github"
+	"github.com/git-jin/git-jin/internal/tenant"
 )
 
 // runner is what GitHub's runner tells a step.
@@ -92,6 +93,13 @@ func (r *runner) takeAWS() {
 		os.Getenv("AWS_SECRET_ACCESS_KEY"), os.Getenv("AWS_SESSION_TOKEN"), os.Getenv("AWS_CONTAINER_AUTHORIZATION_TOKEN"),
 	}
 	r.take(secrets, func(name string) bool { return strings.HasPrefix(name, "AWS_") })
+}
+
+// takeSIS takes the address of a shared SIS, if there is one, and the variables that open it.
+func (r *runner) takeSIS(address string) {
+	if address != "" {
+		r.take([]string{address}, tenant.OpensSharedSIS)
+	}
 }
 
 // take notes secrets. It removes the variables that hold one, and those with a name that is unwanted.

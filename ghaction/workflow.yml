@@ -6,6 +6,11 @@ on:
   push:
     branches: [<<printf "%q" .Branch>>]
   workflow_dispatch:
+<<- if .SIS>>
+  # Publishes what people have typed on the hosted desk, and releases it.
+  schedule:
+    - cron: "17 3 * * *"
+<<- end>>
 
 permissions: {}
 
@@ -31,6 +36,9 @@ jobs:
       contents: write
     steps:
 <<- template "steps" .>>
+<<- if .SIS>>
+          sis: ${{ github.event_name == 'schedule' && secrets.JIN_SIS || '' }}
+<<- end>>
 <<- if .Bucket>>
         # Only this job has the store's keys, and a pull request's does not.
         env:

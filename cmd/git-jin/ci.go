@@ -31,6 +31,7 @@ func init() {
 				&cli.StringFlag{Name: "dlz", Usage: "the DLZ's `OWNER/NAME` on GitHub (default: from dlz.url or the DLZ's remote)"},
 				&cli.StringFlag{Name: "branch", Usage: "the default `BRANCH` (default: the remote's)"},
 				&cli.StringFlag{Name: "store", Usage: "release to `ADDRESS`, as in s3://BUCKET/PREFIX, and not to GitHub (default: jin.store)"},
+				&cli.BoolFlag{Name: "sis", Usage: "also publish the edits of a shared SIS each night"},
 				&cli.BoolFlag{Name: "force", Usage: "replace a workflow that differs"},
 				&cli.BoolFlag{Name: "tenants", Usage: "write one matrix for the listed tenants, as in a repository that is no tenant"},
 			}, choosingFlags()...),
@@ -60,7 +61,8 @@ func runCIInit(c *call) error {
 	}
 	done, err := ghaction.Init(c.ctx, ghaction.Setup{
 		Dir: ".", Uses: c.flags.String("uses"), DLZ: c.flags.String("dlz"), Branch: c.flags.String("branch"),
-		Store: c.flags.String("store"), Release: names, Public: c.flags.Bool("public"), Force: c.flags.Bool("force"),
+		Store: c.flags.String("store"), SIS: c.flags.Bool("sis"),
+		Release: names, Public: c.flags.Bool("public"), Force: c.flags.Bool("force"),
 	})
 	if err != nil {
 		return err

@@ -48,7 +48,7 @@ func TestActionlint(t *testing.T) {
 		s.git("afs", "jin", "ci", "init", "--force", "--uses", uses, "--tenants")
 		s.exec(0, "afs", nil, "actionlint")
 	}
-	s.git("afs", "jin", "ci", "init", "--force", "--uses", "./ghaction", "--store", "s3://acme/kls")
+	s.git("afs", "jin", "ci", "init", "--force", "--uses", "./ghaction", "--store", "s3://acme/kls", "--sis")
 	s.exec(0, "afs", nil, "actionlint")
 	s.exec(0, "afs", nil, "actionlint", filepath.Join(dir, "../.github/workflows/ci.yml"), filepath.Join(dir, "../.github/workflows/release.yml"))
 	s.edit("afs/.github/workflows/jin.yml", "dlz-token:", "dlz-tokn:")

@@ -32,7 +32,7 @@ func (c *call) wantsMatrix() bool {
 }
 
 func runCIMatrix(c *call) error {
-	for _, flag := range []string{"release", "public", "dlz", "branch", "store"} {
+	for _, flag := range []string{"release", "public", "dlz", "branch", "store", "sis"} {
 		if c.flags.IsSet(flag) {
 			return c.usage("--%s is for one tenant's workflow, and not for the matrix of all", flag)
 		}

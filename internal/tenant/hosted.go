@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -17,4 +18,11 @@ func (t *Tenant) ReleaseStore(ctx context.Context) string {
 
 func (t *Tenant) setting(ctx context.Context, variable, key string) string {
 	return strings.TrimSpace(cmp.Or(os.Getenv(variable), t.Repo.Config(ctx, key)))
+}
+
+// OpensSharedSIS reports whether a variable can hold a shared SIS's credentials, or lead to them.
+func OpensSharedSIS(variable string) bool {
+	return slices.Contains([]string{
+		"JIN_SIS", "PGPASSWORD", "PGPASSFILE", "PGSSLKEY", "PGSSLPASSWORD", "PGSERVICE", "PGSERVICEFILE",
+	}, variable)
 }

@@ -16,7 +16,7 @@ func TestEnvironmentWithholdsOurCredentialsAndRepository(t *testing.T) {
 		for name := range passed {
 			t.Setenv(name, "x")
 		}
-		env := environment("/scripts", withheld(t.Context(), clone))
+		env := environment(t.Context(), clone, "/scripts")
 		for name, want := range passed {
 			got := slices.Contains(env, name+"=x")
 			if got != want {

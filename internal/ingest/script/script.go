@@ -74,7 +74,7 @@ func (c Call) Run(ctx context.Context) (Ending, error) {
 	defer cancel()
 	c.Tenant.UI.Step("Running %s for %s", c.Path(), c.Channel.ID)
 	stderr := &tail{}
-	err = supervise(limited, dir, words, append(environment(dir, withheld(ctx, c.Tenant)), c.Env...), stderr)
+	err = supervise(limited, dir, words, append(environment(ctx, c.Tenant, dir), c.Env...), stderr)
 	ending := stderr.lines(dir + string(filepath.Separator))
 	switch {
 	case ctx.Err() != nil:

@@ -26,6 +26,11 @@ func (r *Repo) DefaultBranch(ctx context.Context, remote string) string {
 	return strings.TrimPrefix(ref, "refs/remotes/"+remote+"/")
 }
 
+// SetDefaultBranch records which branch a remote's HEAD names. That branch must have been fetched.
+func (r *Repo) SetDefaultBranch(ctx context.Context, remote, branch string) error {
+	return r.command("remote", "set-head", "--", remote, branch).do(ctx)
+}
+
 // RefNames lists the short names of the refs in some folders, such as refs/heads. What cannot be listed is left out.
 func (r *Repo) RefNames(ctx context.Context, folders ...string) []string {
 	names, _ := r.command("for-each-ref", "--format=%(refname:short)").with(folders...).words(ctx)
