@@ -103,6 +103,7 @@ func TestReleaseReachesGitHubOnlyWhenAskedAndGuarded(t *testing.T) {
 	if !strings.HasSuffix(s.state().Latest, commit[:12]) || len(s.released(commit).Assets) != 3 {
 		t.Errorf("the latest is %q", s.state().Latest)
 	}
+	s.holds("a store in the work tree", release(1, "./share/kls"), "inside the AFS")
 
 	// A withdrawal says where each release is.
 	release(0, "../share")

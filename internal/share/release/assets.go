@@ -125,6 +125,7 @@ func (r *Release) contents(tenant string) (parts []string, manifest string, err 
 }
 
 func (r *Release) damaged(format string, args ...any) *diag.Error {
-	return diag.Errorf(diag.IntegrityMismatch, "the release %s is damaged: %s", Tag(r.Commit), fmt.Sprintf(format, args...)).
+	how := fmt.Sprintf(format, args...)
+	return diag.Errorf(diag.IntegrityMismatch, "the release %s is damaged: %s", Tag(r.Commit), how).
 		WithHint("%s", r.remedy)
 }

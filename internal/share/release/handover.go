@@ -126,9 +126,10 @@ func Publish(ctx context.Context, t *tenant.Tenant, options build.Options) (*Rel
 		return nil, err
 	}
 	r := start(t, from, DuckDB)
-	defer sendJournal(ctx, t)
+	trunk := TrunkOf(ctx, t.Repo)
+	defer r.sendJournal(ctx, trunk)
 	published, err := place.Publish(ctx, &Publication{
-		Tenant: from.Manifest.Tenant, Commit: rev.Commit, Trunk: TrunkOf(ctx, t.Repo), Record: &r.record, UI: t.UI,
+		Tenant: from.Manifest.Tenant, Commit: rev.Commit, Trunk: trunk, Record: &r.record, UI: t.UI,
 		Assemble: func(partSize int64) (*Bundle, error) {
 			return r.assemble(ctx, Shape{PartSize: partSize, MemoryLimit: options.MemoryLimit})
 		},
@@ -144,9 +145,15 @@ func Publish(ctx context.Context, t *tenant.Tenant, options build.Options) (*Rel
 }
 
 // sendJournal lets `withdraw` learn of a release that was made in a clone which is then thrown away.
-func sendJournal(ctx context.Context, t *tenant.Tenant) {
-	if ctx.Err() == nil && t.Repo.ConfigBool(ctx, "jin.pushLog", true) && journal.Push(ctx, t) != nil {
-		t.UI.Notify("journal", "the journal was not sent, so `withdraw` in other clones will not list this release; "+
+func (r *releasing) sendJournal(ctx context.Context, trunk Trunk) {
+	sentNothing := r.record.URL == ""
+	if sentNothing || trunk.Remote == "" || ctx.Err() != nil || !r.t.Repo.ConfigBool(ctx, "jin.pushLog", true) {
+		return
+	}
+	// An empty host would make the first branch that it gets the default.
+	tip, _ := trunk.tip(ctx)
+	if tip == "" || journal.Push(ctx, r.t) != nil {
+		r.t.UI.Notify("journal", "the journal was not sent, so `withdraw` in other clones will not list this release; "+
 			"`git jin log --push` tries again and says why")
 	}
 }

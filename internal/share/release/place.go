@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/git-jin/git-jin/afs"
+	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/files"
 	"github.com/git-jin/git-jin/internal/sys/git"
 	"github.com/git-jin/git-jin/internal/sys/objects"
 	"github.com/git-jin/git-jin/internal/tenant"
@@ -69,12 +71,21 @@ func OpenStore(ctx context.Context, t *tenant.Tenant) (objects.Store, error) {
 		}
 		return bucket, nil
 	}
-	dir := filepath.Clean(at.Folder)
-	below, inHome := strings.CutPrefix(at.Folder, "~/")
+	return openFolder(t, at.Folder)
+}
+
+func openFolder(t *tenant.Tenant, dir string) (objects.Store, error) {
+	below, inHome := strings.CutPrefix(dir, "~/")
 	if inHome {
 		dir = filepath.Join(os.Getenv("HOME"), below)
 	} else if !filepath.IsAbs(dir) {
 		dir = filepath.Join(t.Repo.MainDir(), dir)
+	}
+	dir = filepath.Clean(dir)
+	_, inAFS := files.Within(t.Repo.Dir, dir)
+	if inAFS {
+		return nil, diag.Errorf(diag.ForbiddenIO, "the store is inside the AFS, where a commit would take its data along").
+			WithHint("name a folder elsewhere, such as ../releases")
 	}
 	return objects.Folder(dir), checkFolder(t, dir, "jin.store")
 }

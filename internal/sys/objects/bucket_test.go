@@ -93,16 +93,25 @@ func TestADownloadGoesOnWhereItBroke(t *testing.T) {
 func TestAStalledServerIsGivenUp(t *testing.T) {
 	over, end := context.WithCancel(t.Context())
 	defer end()
-	b := open(t, served(t, func(w http.ResponseWriter, r *http.Request) {
+	at := served(t, func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/body") {
 			w.(http.Flusher).Flush()
 		}
 		<-over.Done()
-	}))
+	})
+	b := open(t, at)
 	b.patience = 50 * time.Millisecond
 	wantFault(t, b.Download(t.Context(), "head", io.Discard), "nothing came for 50ms")
 	wantFault(t, b.Download(t.Context(), "body", io.Discard), "nothing came for 50ms")
 	wantFault(t, b.Upload(t.Context(), "file", section(noise(100))), "nothing came for 50ms")
+
+	// So is the service that exchanges a web identity for keys. It heeds only a variable of its own for its endpoint.
+	token := filepath.Join(t.TempDir(), "token")
+	check(t, os.WriteFile(token, []byte(servertest.Secret), 0o600))
+	b = open(t, at, "AWS_ENDPOINT_URL_STS=http://"+at.Address, "AWS_ACCESS_KEY_ID=",
+		"AWS_WEB_IDENTITY_TOKEN_FILE="+token, "AWS_ROLE_ARN=arn:aws:iam::1:role/releaser")
+	b.patience = 50 * time.Millisecond
+	wantFault(t, b.Download(t.Context(), "head", io.Discard), "no credentials could be had", at.Address)
 }
 
 func TestMistakesInTheSettingsAreNamed(t *testing.T) {

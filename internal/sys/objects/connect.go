@@ -28,23 +28,25 @@ const (
 // OpenBucket reads the AWS_ variables and Amazon's files of settings, and sends nothing yet.
 // The variables may be removed afterwards.
 func OpenBucket(ctx context.Context, at Location) (*Bucket, error) {
-	settings, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion(defaultRegion), config.WithLogger(logging.Nop{}))
+	b := &Bucket{Location: at, partSize: smallestPart, patience: patience}
+	watch := func(t *http.Transport) { t.DialContext = b.dial }
+	// The services that hand out credentials get this client too.
+	client := awshttp.NewBuildableClient().WithTransportOptions(watch)
+	settings, err := config.LoadDefaultConfig(ctx,
+		config.WithHTTPClient(client), config.WithDefaultRegion(defaultRegion), config.WithLogger(logging.Nop{}))
 	if err != nil {
 		return nil, diag.Errorf(diag.PublishFailure, "cannot read the settings for S3: %s", err).
 			WithHint("check the AWS_ variables, and the profile in ~/.aws/config")
 	}
-	b := &Bucket{Location: at, partSize: smallestPart, patience: patience}
 	b.client = s3.NewFromConfig(settings, func(o *s3.Options) {
 		// Other servers than Amazon's seldom have a host name for each bucket.
 		o.UsePathStyle = o.BaseEndpoint != nil
 		// Not all of them take the SDK's own checksums, so each upload has a Content-MD5 instead.
 		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
-		// The SDK's client has the certificates of AWS_CA_BUNDLE.
-		own, _ := o.HTTPClient.(*awshttp.BuildableClient)
-		o.HTTPClient = cmp.Or(own, awshttp.NewBuildableClient()).WithTransportOptions(func(t *http.Transport) {
-			t.DialContext = b.dial
-		})
+		// By now the SDK has added the certificates of AWS_CA_BUNDLE, and may have put in a dialer of its own.
+		adapted, _ := o.HTTPClient.(*awshttp.BuildableClient)
+		o.HTTPClient = cmp.Or(adapted, client).WithTransportOptions(watch)
 	})
 	b.server, err = serverAt(b.client.Options().BaseEndpoint)
 	if err != nil {
@@ -63,7 +65,8 @@ func serverAt(endpoint *string) (string, error) {
 			WithHint("leave only the server's address, and set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}
 	address, err := url.Parse(*endpoint)
-	if err != nil || address.Host == "" || address.RawQuery != "" || address.Scheme != "https" && address.Scheme != "http" {
+	web := err == nil && (address.Scheme == "https" || address.Scheme == "http")
+	if !web || address.Host == "" || address.RawQuery != "" {
 		return "", diag.Errorf(diag.PublishFailure, "AWS_ENDPOINT_URL is not the address of a server").
 			WithHint("write it as https://HOST or https://HOST:PORT")
 	}
