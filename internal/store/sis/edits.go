@@ -25,9 +25,10 @@ func (s *Store) Edits(ctx context.Context) ([]Edit, error) {
 	if kept == nil {
 		kept = &keptEdits{}
 	}
+	// OFFSET keeps PostgreSQL from working out each hash twice.
 	digests := `SELECT
 		concat(count(*) FILTER (WHERE id <= $1), ' ', sum(h) FILTER (WHERE id <= $1)), concat(count(*), ' ', sum(h))
-		FROM (SELECT id, ` + s.db.editHash() + ` AS h FROM edits AS e) AS hashes`
+		FROM (SELECT id, ` + s.db.editHash() + ` AS h FROM edits AS e OFFSET 0) AS hashes`
 	var ofKept, ofAll string
 	if err := s.db.run(ctx, into(&ofKept, &ofAll), digests, kept.lastID); err != nil {
 		return nil, err

@@ -156,9 +156,9 @@ func (s *session) atomically(ctx context.Context, write func() error) error {
 	return nil
 }
 
-// Each change to a row gives it a new xmin, so the long texts need not be read.
+// Each batch is a subtransaction, and gives a row that it changes a new xmin. So no text need be read.
 func (s *session) editHash() string {
-	return "hashtextextended(concat(e.id, ' ', e.xmin, ' ', e.edited_at, ' ', e.marks), 0)"
+	return "timestamp_hash_extended(e.edited_at, hashint8extended(e.id, e.xmin::TEXT::BIGINT))"
 }
 
 func (s *session) size(ctx context.Context) (bytes int64, err error) {

@@ -79,13 +79,17 @@ func extends(text, start string) bool { return start != "" && strings.HasPrefix(
 
 // ownEdits are those that the editor has made to the field of an edit.
 func (d *editing) ownEdits(to sis.Edit) []sis.Edit {
-	return slices.DeleteFunc(editsOf(slices.Concat(d.published, d.pending), to.File, to.Item), func(e sis.Edit) bool {
-		return e.Field != to.Field || e.EditorEmail != d.by.Email
-	})
+	all := slices.Concat(editsOf(d.published, to.File, to.Item), editsOf(d.pending, to.File, to.Item))
+	return slices.DeleteFunc(all, func(e sis.Edit) bool { return e.Field != to.Field || e.EditorEmail != d.by.Email })
 }
 
-func editsOf(edits []sis.Edit, file, key string) []sis.Edit {
-	return slices.DeleteFunc(slices.Clone(edits), func(e sis.Edit) bool { return e.File != file || e.Item != key })
+func editsOf(all []sis.Edit, file, key string) (edits []sis.Edit) {
+	for i := range all {
+		if all[i].Item == key && all[i].File == file {
+			edits = append(edits, all[i])
+		}
+	}
+	return edits
 }
 
 // change stamps an item, and makes the edits between its two states.

@@ -10,11 +10,9 @@ package notes
 
 import (
 	"context"
-	"maps"
 	"math"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/git-jin/git-jin/internal/store/sis"
 	"github.com/git-jin/git-jin/internal/team/notebook"
@@ -40,18 +38,9 @@ type ledger struct {
 	published, pending []sis.Edit
 	// elsewhere names the local branch that holds a pending edit, by the edit's id.
 	elsewhere map[int64]string
-	// parsed and overlays are caches by path. A file leaves overlays when its pending edits change.
-	parsed   map[string]func() (notebook.File, error)
+	// byFile has the places in pending of each file's edits. A file leaves overlays when those change.
+	byFile   map[string][]int
 	overlays map[string]*overlay
-}
-
-// overlay is one file with its pending edits.
-type overlay struct {
-	notebook.Overlay
-	// fault is set if the committed file cannot be read. The edits then lie over an empty one.
-	fault error
-	// parked is true if another branch holds all of the edits, so that none needs publishing here.
-	parked bool
 }
 
 // withLedger runs one operation on the ledger, and saves what it changed.
@@ -82,7 +71,7 @@ func openLedger(ctx context.Context, t *tenant.Tenant, store *sis.Store) (*ledge
 	if err != nil {
 		return nil, err
 	}
-	l := &ledger{store: store, t: t, head: head, parsed: map[string]func() (notebook.File, error){}}
+	l := &ledger{store: store, t: t, head: head}
 	if store.Shared() {
 		if err := l.readShared(ctx); err != nil {
 			return nil, err
@@ -107,9 +96,8 @@ func (l *ledger) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l.published, l.pending = edits[:0], nil // published never overtakes the loop below
+	l.pending, l.published = edits[:0], nil // pending never overtakes the loop below
 	l.elsewhere = map[int64]string{}
-	l.overlays = map[string]*overlay{}
 	var place location
 	var marks string
 	for _, e := range edits {
@@ -134,10 +122,19 @@ func (l *ledger) load(ctx context.Context) error {
 			}
 		}
 	}
+	l.index()
 	if err := l.flush(ctx); err != nil {
 		return err
 	}
 	return l.confirm(ctx)
+}
+
+func (l *ledger) index() {
+	l.byFile, l.overlays = map[string][]int{}, map[string]*overlay{}
+	for i := range l.pending {
+		file := l.pending[i].File
+		l.byFile[file] = append(l.byFile[file], i)
+	}
 }
 
 func (l *ledger) flush(ctx context.Context) error {
@@ -194,49 +191,12 @@ func (l *ledger) wereApplied(edits []sis.Edit) (bool, error) {
 	return true, nil
 }
 
-// overlay lays a file's pending edits over HEAD.
-func (l *ledger) overlay(file string) *overlay {
-	if s := l.overlays[file]; s != nil {
-		return s
-	}
-	edits := editsIn(l.pending, file)
-	if l.parsed[file] == nil {
-		l.parsed[file] = sync.OnceValues(func() (notebook.File, error) { return readCommitted(l.head.Tree, file) })
-	}
-	committed, fault := l.parsed[file]()
-	s := &overlay{Overlay: notebook.Lay(committed, edits), fault: fault}
-	s.parked = len(edits) > 0 && !slices.ContainsFunc(edits, func(e sis.Edit) bool { return l.elsewhere[e.ID] == "" })
-	l.overlays[file] = s
-	return s
-}
-
-// edited returns the files that have pending edits, by path.
-func (l *ledger) edited() []*overlay { return l.overlaysOf(nil) }
-
-// all returns the files of every layout, by path. Of the many files of decisions, it has only those with edits.
-func (l *ledger) all() ([]*overlay, error) {
-	files, err := filesIn(l.head.Tree)
-	maps.DeleteFunc(files, func(file, _ string) bool { return notebook.LayoutOf(file) == notebook.Decisions })
-	return l.overlaysOf(slices.Collect(maps.Keys(files))), err
-}
-
-func (l *ledger) overlaysOf(files []string) []*overlay {
-	for _, e := range l.pending {
-		files = append(files, e.File)
-	}
-	slices.Sort(files)
-	var overlays []*overlay
-	for _, file := range slices.Compact(files) {
-		overlays = append(overlays, l.overlay(file))
-	}
-	return overlays
-}
-
 // add makes edits pending. Until the SIS gives them their ids, they have ones that sort after all others.
 func (l *ledger) add(edits ...sis.Edit) {
 	for _, e := range edits {
 		e.ID = math.MaxInt64/2 + int64(len(l.batch.Edits))
 		l.batch.Edits = append(l.batch.Edits, e)
+		l.byFile[e.File] = append(l.byFile[e.File], len(l.pending))
 		l.pending = append(l.pending, e)
 		delete(l.overlays, e.File)
 	}
@@ -257,41 +217,7 @@ func (l *ledger) drop(ids []int64) {
 	}
 	l.published = slices.DeleteFunc(l.published, isDropped)
 	l.pending = slices.DeleteFunc(l.pending, isDropped)
-	clear(l.overlays)
-}
-
-func (s *overlay) path() string { return s.Committed.Path }
-
-// clashes are the conflicts that someone must settle.
-func (s *overlay) clashes() []notebook.Clash {
-	if s.fault != nil || s.parked {
-		return nil
-	}
-	var clashes []notebook.Clash
-	for _, outcome := range s.Outcomes {
-		clashes = append(clashes, outcome.Conflicts...)
-	}
-	return clashes
-}
-
-// changes are the items that a publish would change, as people count them:
-// starting or deleting a note is no edit of its own beside those of its cells.
-func (s *overlay) changes() []notebook.Outcome {
-	var changes []notebook.Outcome
-	for _, outcome := range s.Outcomes {
-		if s.fault != nil {
-			for _, clash := range outcome.Conflicts {
-				outcome.Clear = slices.Concat(outcome.Clear, clash.Edits)
-			}
-		}
-		if outcome.Changed || s.fault != nil {
-			changes = append(changes, outcome)
-		}
-	}
-	if len(changes) > 1 && s.Accepted.Item("").Title == "" && s.Committed.Present() != s.Accepted.Present() {
-		changes = slices.DeleteFunc(changes, func(o notebook.Outcome) bool { return o.Key == "" })
-	}
-	return changes
+	l.index()
 }
 
 func ids(edits []sis.Edit) []int64 {
@@ -300,13 +226,4 @@ func ids(edits []sis.Edit) []int64 {
 		all[i] = e.ID
 	}
 	return all
-}
-
-func editsIn(all []sis.Edit, file string) (edits []sis.Edit) {
-	for i := range all {
-		if all[i].File == file {
-			edits = append(edits, all[i])
-		}
-	}
-	return edits
 }

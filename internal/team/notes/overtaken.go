@@ -79,7 +79,7 @@ func takeBack(ctx context.Context, t *tenant.Tenant, ours string, files []string
 				return nil, err
 			}
 			l.overtake(marks...)
-			l.unmark(editsIn(edits, file), marks)
+			l.unmark(slices.DeleteFunc(slices.Clone(edits), func(e sis.Edit) bool { return e.File != file }), marks)
 		}
 		return contents, nil
 	})
