@@ -14,7 +14,8 @@ import (
 func (r *jsonReader) wrapped(in io.Reader, rowsIn string) error {
 	r.decoder = boundedDecoder(in)
 	if r.decoder.PeekKind() == '[' {
-		return noRowsIn(rowsIn).WithHint("it is a plain array, so pin it with `--rows-in .`")
+		return noRowsIn(rowsIn).WithHint("it is a plain array, so pin it with `--rows-in .`").
+			Offer("Read the array as the rows", diag.Set("rows-in", "."))
 	}
 	found := false
 	err := eachArray(r.decoder, "", func(path string) error {
@@ -34,7 +35,8 @@ func (r *jsonReader) wrapped(in io.Reader, rowsIn string) error {
 	case err != nil:
 		return err
 	case !found:
-		return noRowsIn(rowsIn).WithHint("name the array that holds the rows with `rows_in`, or with --rows-in")
+		return noRowsIn(rowsIn).WithHint("name the array that holds the rows with `rows_in`, or with --rows-in").
+			Offer("The rows are under another key", diag.Fill("rows-in", "Key"))
 	case r.decoder.PeekKind() != 0:
 		return diag.Errorf(diag.SchemaMismatch, "a second JSON document follows the one with the rows").
 			WithHint("pin each document as a member of a series, or ask for one export")
@@ -103,5 +105,8 @@ func FindRows(records Records) (string, error) {
 		return arrays[0], nil
 	}
 	return "", diag.Errorf(diag.SchemaMismatch, "it has %d arrays that could be the rows: %s", len(arrays), ui.Some(arrays, 10)).
-		WithHint("name one, as in `--rows-in %s`; `--rows-in .` reads the document as one row", ui.Shell(arrays[0]))
+		WithHint("name one, as in `--rows-in %s`; `--rows-in .` reads the document as one row", ui.Shell(arrays[0])).
+		Ask("Which part of the document holds the rows?").
+		Offer("One of its arrays", diag.Among("rows-in", "Array", arrays...)).
+		Offer("The whole document is one row", diag.Set("rows-in", "."))
 }

@@ -113,7 +113,8 @@ func refuseLarge(size uint64, packed int64) error {
 func (a *Archive) Copy(ctx context.Context, out io.Writer, name string) error {
 	if Named(name) {
 		return diag.Errorf(diag.LimitExceeded, "%q is an archive inside an archive, and the limit is one level", name).
-			WithHint("ask for one archive, or leave it out with `ignore_inner` (--ignore-inner)")
+			WithHint("ask for one archive, or leave it out with `ignore_inner` (--ignore-inner)").
+			Offer("Leave it out", diag.Set("ignore-inner", name))
 	}
 	in, err := a.open(name)
 	if err != nil {

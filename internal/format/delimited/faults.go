@@ -13,9 +13,36 @@ import (
 // Usual holds the delimiters that exports commonly have.
 const Usual = ",;\t|"
 
-// DelimiterHint is the next step for a text that seems to have another delimiter.
-func DelimiterHint(delimiter string) string {
-	return fmt.Sprintf("set `delimiter: %q` in the contract, or pin the file with --delimiter", delimiter)
+// The fields in which a person names a text's delimiter and its encoding.
+var (
+	DelimiterField = diag.Option{Key: "delimiter", Prompt: "Mark", Picks: []diag.Pick{
+		{Value: ",", Label: "Comma"}, {Value: ";", Label: "Semicolon"}, {Value: "\t", Label: "Tab"},
+		{Value: "|", Label: "Vertical bar"},
+	}}
+	EncodingField = diag.Option{Key: "encoding", Prompt: "Encoding", Picks: []diag.Pick{
+		{Value: "windows-1252", Label: "Western European (windows-1252)"},
+		{Value: "windows-1250", Label: "Central European (windows-1250)"},
+		{Value: "windows-1251", Label: "Cyrillic (windows-1251)"},
+		{Value: "macintosh", Label: "Older Mac (macintosh)"},
+		{Value: "shift_jis", Label: "Japanese (shift_jis)"},
+		{Value: "gb18030", Label: "Chinese (gb18030)"},
+		{Value: "utf-16le", Label: "Unicode text (utf-16le)"},
+		{Value: "utf-8", Label: "Unicode (utf-8)"},
+	}}
+)
+
+// AskEncoding asks in which encoding a text was saved.
+func AskEncoding(fault *diag.Error) *diag.Error {
+	return fault.Ask("In which encoding was this file saved? The next step shows its rows, to check the letters.").
+		Offer("A usual one", EncodingField).
+		Offer("Another", diag.Fill("encoding", "Its name, as the supplier gives it"))
+}
+
+// AskDelimiter gives the next step for a text that seems to have another delimiter.
+func AskDelimiter(fault *diag.Error, delimiter string) *diag.Error {
+	return fault.WithHint("set `delimiter: %q` in the contract, or pin the file with --delimiter", delimiter).
+		Ask("Does %q stand between the cells?", delimiter).
+		Offer("Yes", diag.Set("delimiter", delimiter))
 }
 
 // fault is about the record that is being read.
@@ -39,8 +66,8 @@ func (s *Scanner) unclosedQuote() error {
 
 func (s *Scanner) textAfterQuote(at int) (int, error) {
 	if c := s.buf[at : at+1]; strings.Contains(Usual, string(c)) {
-		return at + 1, s.fault(diag.SchemaMismatch, "has %q after a quoted cell, but the delimiter is %q", c, s.dialect.Delimiter).
-			WithHint("%s", DelimiterHint(string(c)))
+		fault := s.fault(diag.SchemaMismatch, "has %q after a quoted cell, but the delimiter is %q", c, s.dialect.Delimiter)
+		return at + 1, AskDelimiter(fault, string(c))
 	}
 	if s.dialect.Escape == "" && bytes.Contains(s.buf[s.pos:at], []byte(`\"`)) {
 		return at, s.fault(diag.IntegrityMismatch, `has text after a closing quote, and seems to write \" for a quote`).
@@ -78,9 +105,11 @@ func (s *Scanner) badByte(at int) error {
 	e := diag.Errorf(diag.SchemaMismatch, "line %d is not valid %s", line, cmp.Or(s.dialect.Encoding, "UTF-8")).
 		WithHint("ask the supplier for the file's encoding, and name it with `--encoding NAME`, " +
 			"which shows a decoded line to check, or with `encoding:` in the contract")
+	e = AskEncoding(e)
 	if s.buf[at] == 0 {
 		e = diag.Errorf(diag.IntegrityMismatch, "line %d holds a NUL byte", line).
-			WithHint("if the file is UTF-16, pin it with `--encoding utf-16le`; else it is damaged or not text, so ask for a new export")
+			WithHint("if the file is UTF-16, pin it with `--encoding utf-16le`; else it is damaged or not text, so ask for a new export").
+			Offer("It is Unicode text (UTF-16)", diag.Set("encoding", "utf-16le"))
 	}
 	e.Row = s.Row + 1
 	return e

@@ -29,7 +29,8 @@ func ReadText(content io.ReaderAt, size int64, stated string) ([]byte, error) {
 	encoding, err := htmlindex.Get(name)
 	if err != nil {
 		return nil, diag.Errorf(diag.SchemaMismatch, "the file declares the unknown encoding %.40q", name).
-			WithHint("pin it with --encoding and a name such as windows-1252")
+			WithHint("pin it with --encoding and a name such as windows-1252").
+			Offer("Read it in another encoding", diag.Fill("encoding", "Its name").Proposing("windows-1252"))
 	}
 	canonical, _ := htmlindex.Name(encoding)
 	valid := utf8.Valid(data)
@@ -39,7 +40,8 @@ func ReadText(content io.ReaderAt, size int64, stated string) ([]byte, error) {
 	}
 	if !valid {
 		return nil, diag.Errorf(diag.SchemaMismatch, "the file is not valid %s", name).
-			WithHint("state its `encoding`, such as windows-1252, or pin it with --encoding")
+			WithHint("state its `encoding`, such as windows-1252, or pin it with --encoding").
+			Offer("Read it in another encoding", diag.Fill("encoding", "Its name").Proposing("windows-1252"))
 	}
 	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
 }

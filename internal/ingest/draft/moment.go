@@ -106,7 +106,8 @@ func (c *Column) CheckOrder() error {
 		tabular.Quote(c.Name), example{day.Value, day.Row}, example{month.Value, month.Row})
 	e.Row, e.Column = max(day.Row, month.Row), c.Name
 	return e.WithDetail("so in a date such as 01/02, day and month may be swapped").
-		WithHint("ask for an export in one order, or keep the dates as text: pin a new file with --text")
+		WithHint("ask for an export in one order, or keep the dates as text: pin a new file with --text").
+		Offer("It is a new table: keep all its columns as text", diag.Set("text", true))
 }
 
 // Format returns the format in which the column reads as a stated date or time type:

@@ -1,7 +1,6 @@
 package draft
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/git-jin/git-jin/afs"
@@ -22,16 +21,17 @@ func (t *Table) Retype(wanted shape.File) error {
 		if !typed {
 			continue
 		}
-		staysText := "column " + tabular.Quote(c.Name) + " stays text: "
-		t.Notices = slices.DeleteFunc(t.Notices, func(n diag.Notice) bool { return strings.HasPrefix(n.Message, staysText) })
+		t.dropDoubt(c)
 		faults.Add(c.retype(column))
+		c.doubtClass = ""
 	}
 	return faults.Err()
 }
 
 func (c *Column) retype(wanted shape.Column) error {
 	doubt := func() *diag.Error {
-		return diag.Errorf(diag.SchemaMismatch, "column %s must be %s, but %s", tabular.Quote(c.Name), wanted.Type, c.doubt)
+		name := tabular.Quote(c.Name)
+		return c.ask(diag.Errorf(diag.SchemaMismatch, "column %s must be %s, but %s", name, wanted.Type, c.doubt))
 	}
 	drafted := c.Type
 	c.Type = afs.Column{Type: wanted.Type, Unwrap: c.wrapped}

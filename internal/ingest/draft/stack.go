@@ -102,7 +102,8 @@ func refuseSummary(tabs []*Table, sums []columnSums) error {
 				"the sheet %s adds up the others in %s, so every sum would count twice",
 				tabular.Quote(name), ui.Some(agreeing, 5))
 			fault.Sheet = name
-			return fault.WithHint("add --ignore-sheet %s", ui.Shell(name))
+			return fault.WithHint("add --ignore-sheet %s", ui.Shell(name)).
+				Offer("Leave that sheet out", diag.Set("ignore-sheet", name))
 		}
 	}
 	return nil
@@ -127,7 +128,8 @@ func refuseUnlike(tabs []*Table, optional []string) error {
 		name := tab.Reading.Sheet
 		fault := diag.Errorf(diag.SchemaMismatch, "the sheet %s is unlike the sheet %s, so they cannot be stacked",
 			tabular.Quote(name), tabular.Quote(model.Reading.Sheet)).
-			WithHint("if it is no part of the table, add --ignore-sheet %s", ui.Shell(name))
+			WithHint("if it is no part of the table, add --ignore-sheet %s", ui.Shell(name)).
+			Offer("The sheet is no part of the table", diag.Set("ignore-sheet", name))
 		if len(missing) > 0 {
 			fault.WithDetail("it lacks: %s", ui.Some(missing, 10))
 		}
@@ -136,6 +138,7 @@ func refuseUnlike(tabs []*Table, optional []string) error {
 		}
 		if len(missing) == 1 && len(extra) == 1 {
 			fault.Hint += "; if the column was renamed, add --rename " + ui.Shell(extra[0]+"="+missing[0])
+			_ = fault.Offer("The column has another name there", diag.Set("rename", extra[0]).For(missing[0]))
 		}
 		fault.Sheet = name
 		faults.Add(fault)

@@ -77,7 +77,7 @@ func (w *columnCheck) fault(name, kind string) *diag.Error {
 	e := diag.Errorf(diag.SchemaMismatch, "column %q: day and month may be swapped in its date cells, such as %s",
 		name, valueInRow(w.order.Swappable))
 	e.Row, e.Column = w.order.Swappable.Row, name
-	return e.WithDetail("no date cell has a day above 12, and %s is text: "+
+	return tabular.AskDateCells(e, name).WithDetail("no date cell has a day above 12, and %s is text: "+
 		"a spreadsheet that expects the other order does that", valueInRow(text)).
 		WithHint("ask for the original export, or pin with `--date-cells swap` to swap them back " +
 			"or `--date-cells keep` if they are right; the column's key is `date_cells`")

@@ -35,7 +35,8 @@ func (r *run) pinAgain(ctx context.Context, d *delivery, known *afs.Pin) error {
 		}
 	case rereads && canRedraft:
 		return d.fault(diag.Conflict, "these bytes are pinned as %s.%s, and are read in another way than the flags say", d.channel, d.file).
-			WithHint("add --replace to draft the entry's reading options and `expected` anew")
+			WithHint("add --replace to draft the entry's reading options and `expected` anew").
+			Offer("Read the file anew, in the way that I have chosen", replacing)
 	case rereads:
 		return d.fault(diag.Conflict, "these bytes are pinned in %s.%s, and are read in another way than the flags say", d.channel, d.file).WithHint("change the options in %s", r.path)
 	case m != nil && m.ReplacedBy != "":
@@ -118,7 +119,8 @@ func (d *delivery) refuseRepeat(known *afs.Pin) error {
 	fault := d.fault(diag.Conflict, "it is named for %s, but has the same bytes as the period %s",
 		period, known.Period).
 		WithHint("ask whether the supplier sent an old file; if the two periods are truly alike, add --period %s",
-			period)
+			period).
+		Offer("The two periods are truly alike", diag.Set("period", period))
 	if d.inZone != "" {
 		_ = fault.OrHint("to leave it unread, list it under `ignore`")
 	}

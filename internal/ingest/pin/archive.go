@@ -75,10 +75,7 @@ func (r *run) readersOf(d *delivery) []reader {
 	bestRank := 2
 	for c, f := range d.entries(r.contract) {
 		own := reader{candidate: candidate{channel: c.ID, file: f.ID}, load: f.Load}
-		for _, p := range c.Pins(f) {
-			if p.Reading.Inner == "" {
-				continue
-			}
+		for _, p := range innerPins(c, f) {
 			own.stems = append(own.stems, innerStems(p.Reading.Inner)...)
 			own.extensions = append(own.extensions, extension(p.Reading.Inner))
 			own.ignored = append(own.ignored, without(p.Reading.IgnoreInner, own.ignored)...)
@@ -87,7 +84,8 @@ func (r *run) readersOf(d *delivery) []reader {
 			}
 		}
 		rank := newCandidate(c, f).likeness(stem(d.name))
-		if own.exact != "" || d.File != "" || d.channel == c.ID && d.file == f.ID {
+		isChosen := d.File != "" || d.Uploaded && d.Channel != "" && !d.New
+		if own.exact != "" || isChosen || d.channel == c.ID && d.file == f.ID {
 			rank = surestLikeness
 		}
 		switch {
@@ -173,7 +171,8 @@ func (r *run) openArchive(ctx context.Context, d *delivery) ([]*delivery, error)
 			ignored = append(ignored, name)
 		case known != nil && taken[known]:
 			return nil, d.fault(diag.Conflict, "%q is named like %s, as another file of the archive is", name, known).
-				WithHint("leave one out with --ignore-inner, or pin each with --inner and --file")
+				WithHint("leave one out with --ignore-inner, or pin each with --inner and --file").
+				Offer("Leave one of them out", diag.Among("ignore-inner", "File", names...).Proposing(name))
 		case known != nil:
 			taken[known] = true
 			inner := d.inner(name, known.load)
@@ -183,7 +182,10 @@ func (r *run) openArchive(ctx context.Context, d *delivery) ([]*delivery, error)
 			ignored = append(ignored, without(earlier, ignored)...)
 		case len(readers) > 0 && !d.New:
 			return nil, d.fault(diag.SchemaMismatch, "the archive has a new file %q, which nothing reads", name).
-				WithHint("add --new for a table of its own, or --ignore-inner %s to leave it out", ui.Shell(name))
+				WithHint("add --new for a table of its own, or --ignore-inner %s to leave it out", ui.Shell(name)).
+				Ask("The archive has a new file, %s. What becomes of it?", name).
+				Offer("It is left out", diag.Set("ignore-inner", name)).
+				Offer("It becomes a table of its own", diag.Set("new", true))
 		default:
 			inner, err := r.newInner(ctx, d, name, readers)
 			if err != nil {
@@ -209,7 +211,8 @@ func (r *run) openArchive(ctx context.Context, d *delivery) ([]*delivery, error)
 		}
 		if d.Replace {
 			return nil, d.fault(diag.SchemaMismatch, "the archive has no file for %s, which would keep its old rows", known).
-				WithHint("ask for the whole archive, or replace one table with --inner")
+				WithHint("ask for the whole archive, or replace one table with --inner").
+				Offer("It corrects only one table", diag.Among("inner", "File", names...))
 		}
 		r.t.UI.Notify("inner_missing", "%s has no file for %s, so that table gets no delivery", d.name, known)
 	}
@@ -245,12 +248,12 @@ func (d *delivery) whole() *delivery {
 
 // inner is the delivery of one file of an archive. Where only that file's name has a date, it is a member's period.
 func (d *delivery) inner(name, load string) *delivery {
-	inner, request := *d, *d.Request
-	inner.Request = &request
+	inner := *d
+	inner.shown = rule.SourceFile(d.shown, name)
+	inner.Request = new(*d.forFile(inner.shown))
 	inner.Reading.Inner = name
 	inner.channel, inner.file = "", ""
-	inner.shown = rule.SourceFile(d.shown, name)
-	if cmp.Or(load, d.Series) != "" && d.Period == "" && periodIn(d.name) == "" {
+	if cmp.Or(load, d.Series) != "" && inner.Period == "" && periodIn(d.name) == "" {
 		inner.Period = periodIn(name)
 	}
 	return &inner
@@ -259,9 +262,15 @@ func (d *delivery) inner(name, load string) *delivery {
 // nameTables gives each new inner file the shortest name that tells it from the others, from which its id is made.
 func nameTables(d *delivery, found []*delivery) error {
 	if d.File != "" && len(found) > 1 {
+		var names []string
+		for _, inner := range found {
+			names = append(names, inner.Reading.Inner)
+		}
 		return usage("%s holds %s, and --file names one", d.shown, diag.Count(len(found), "table")).
-			WithHint("leave out --file for a table of each, or choose one with --inner; " +
-				"--ignore-inner '*' only keeps the archive")
+			WithHint("leave out --file for a table of each, or choose one with --inner; "+
+				"--ignore-inner '*' only keeps the archive").
+			Ask("The archive holds several tables. Which is the one to read?").
+			Offer("This one, and the others are left out", diag.Among("inner", "File", names...))
 	}
 	spellings := []func(string) string{path.Base, strings.Clone, func(name string) string { return name + "." }}
 	for _, spell := range spellings {

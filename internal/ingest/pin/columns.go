@@ -36,7 +36,10 @@ func (c columnChange) refuseRename() error {
 	return diag.Errorf(diag.SchemaMismatch, "the column %s is gone%s, and %s is new", tabular.Quote(gone[0]),
 		c.place, tabular.Quote(guess)).
 		WithHint("if it is the same one, add --rename %s; if not, list both in `optional_columns`",
-			ui.Shell(guess+"="+gone[0]))
+			ui.Shell(guess+"="+gone[0])).
+		Ask("The column %s is gone%s. Has it a new name?", tabular.Quote(gone[0]), c.place).
+		Offer("Yes", diag.Among("rename", "It is now called", added...).For(gone[0]).Proposing(guess)).
+		Offer("No, the new columns hold something else", diag.Set("no-rename", true))
 }
 
 // isAnotherPeriod reports whether a column's name is one of the others with another date or month in it.
@@ -88,7 +91,11 @@ func (c columnChange) refuseTwin(cells, names []string) error {
 			return diag.Errorf(diag.SchemaMismatch, "two columns%s are now headed %s, and either may be the known one",
 				c.place, tabular.Quote(cell)).
 				WithHint("if the first is, add --rename %s; if the second is, add --rename %s --rename %s",
-					ui.Shell(names[i]+"=NAME"), ui.Shell(names[twin]+"=NAME"), ui.Shell(names[i]+"="+names[twin]))
+					ui.Shell(names[i]+"=NAME"), ui.Shell(names[twin]+"=NAME"), ui.Shell(names[i]+"="+names[twin])).
+				Ask("Two columns%s are headed %s. Which is the one that earlier files had?", c.place, tabular.Quote(cell)).
+				Offer("The first", diag.Set("rename", names[i]).For(names[twin]+" (new)")).
+				Offer("The second", diag.Set("rename", names[twin]).For(names[twin]+" (new)"),
+					diag.Set("rename", names[i]).For(names[twin]))
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/dlz"
@@ -62,7 +63,7 @@ func (r *run) compare(ctx context.Context, d *delivery, p *Pinned, previous *afs
 		fixed = before.sheets
 	}
 	r.adoptTabs(r.filePath(c, f), f, now, p, fixed)
-	return now, noteChanges(p, before, now, f.Load == afs.LoadAll)
+	return now, d.noteChanges(p, before, now, f.Load == afs.LoadAll)
 }
 
 // refuseRunOn stops a table that has outgrown a closed range, unless the flags state that range anew.
@@ -71,7 +72,10 @@ func (t *knownTable) refuseRunOn(flags afs.Reading) error {
 		return nil
 	}
 	return tabular.RowFault(t.RunsOn(), "goes on with figures right below the range %s, and would be left out", t.Reading.Range).
-		WithHint("give this delivery's own --range, or repeat `--range %s` if that row is no data", t.Reading.Range)
+		WithHint("give this delivery's own --range, or repeat `--range %s` if that row is no data", t.Reading.Range).
+		Ask("Does the table go on in row %d?", t.RunsOn()).
+		Offer("Yes", diag.Fill("range", "Its cells").Proposing(strings.TrimRight(t.Reading.Range, "$0123456789"))).
+		Offer("No, that row is no data", diag.Set("range", t.Reading.Range))
 }
 
 func (r *run) reread(ctx context.Context, f *afs.File, pin *afs.Pin) (*survey, error) {
@@ -162,8 +166,9 @@ func (s *survey) notation(numeric []*draft.Column, decimal string, previous *afs
 		// 1.234 is read as before, unless the export has changed in a way that may have changed that too.
 		newDelimiter := s.format.Text && s.tables[0].Reading.Delimiter != delimiterOf(previous.Path, previous.Reading)
 		if newDelimiter || !reads(before) && before.Decimal != stated.Decimal {
-			return stated, diag.Errorf(diag.SchemaMismatch, "the export has changed, and in column %s %s is ambiguous: its separator could mark decimals or thousands",
+			fault := diag.Errorf(diag.SchemaMismatch, "the export has changed, and in column %s %s is ambiguous: its separator could mark decimals or thousands",
 				tabular.Quote(numeric[at].Name), numeric[at].Ambiguous()).WithHint("say which with --decimal-separator . or --decimal-separator ,")
+			return stated, draft.AskDecimal(fault)
 		}
 		found, _ = draft.FindNotation(numeric, before.Decimal)
 		decimal = before.Decimal
@@ -177,7 +182,7 @@ func (s *survey) notation(numeric []*draft.Column, decimal string, previous *afs
 }
 
 // noteChanges compares sheets, columns and rows. Where members combine, it finds the columns that have become optional.
-func noteChanges(p *Pinned, before, now *survey, combined bool) error {
+func (d *delivery) noteChanges(p *Pinned, before, now *survey, combined bool) error {
 	note := func(what string, names []string) {
 		if len(names) > 0 {
 			p.Changes = append(p.Changes, what+": "+ui.Some(names, 10))
@@ -205,7 +210,9 @@ func noteChanges(p *Pinned, before, now *survey, combined bool) error {
 		}
 		change := columnChange{added: added, gone: gone, optional: t.shape.OptionalColumns, combined: combined, place: place}
 		faults.Add(refuseShortRows(old, t))
-		faults.Add(change.refuseRename())
+		if !d.noRename {
+			faults.Add(change.refuseRename())
+		}
 		faults.Add(change.refuseTwin(t.Header.Cells, t.Names()))
 		if combined {
 			t.optional = without(slices.Concat(added, gone), t.shape.OptionalColumns)

@@ -8,6 +8,7 @@ import (
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/ingest/draft"
 	"github.com/git-jin/git-jin/internal/rule"
+	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/yamledit"
 )
 
@@ -35,10 +36,16 @@ func (r *run) draftFile(ctx context.Context, d *delivery, p *Pinned) (yamledit.M
 	if err := d.refuseFooterForAll(drafted.Reading.AllSheets); err != nil {
 		return nil, err
 	}
+	for _, t := range drafted.Tables {
+		t.Settle(d.spellings)
+	}
 	if d.shape != nil && len(drafted.Tables) == 1 {
 		if err := drafted.Tables[0].Retype(*d.shape); err != nil {
 			return nil, err
 		}
+	}
+	if err := d.askDoubts(drafted.Tables); err != nil {
+		return nil, err
 	}
 	drafted.Reading.IgnoreInner = d.Reading.IgnoreInner
 	d.draftDateCells(drafted.Tables)
@@ -48,6 +55,17 @@ func (r *run) draftFile(ctx context.Context, d *delivery, p *Pinned) (yamledit.M
 		p.Tables = append(p.Tables, summary(t, func(c *draft.Column) string { return c.Type.Type }))
 	}
 	return draftKeys(drafted, typed), nil
+}
+
+// askDoubts stops an upload at the columns that can be read in two ways.
+func (d *delivery) askDoubts(tables []*draft.Table) error {
+	var faults diag.List
+	for _, t := range tables {
+		if d.Uploaded {
+			faults.Add(t.Doubts())
+		}
+	}
+	return faults.Err()
 }
 
 // refuseFooterForAll keeps --footer from cutting rows off the sheets that it was not meant for.

@@ -51,11 +51,12 @@ func (r *run) pin(ctx context.Context, d *delivery) error {
 	case d.Replace || f.Source.SHA256 == "":
 		err = r.replaceFile(ctx, d, p)
 	default:
-		return d.fault(diag.Conflict, "%s.%s already pins other bytes, in %s", c.ID, f.ID, f.Source.Path).
+		fault := d.fault(diag.Conflict, "%s.%s already pins other bytes, in %s", c.ID, f.ID, f.Source.Path).
 			WithDetail("--replace        this file corrects that one, and takes its place").
 			WithDetail("--series all     each delivery adds a period, and all are loaded").
 			WithDetail("--series latest  each delivery is a full snapshot, and the last is loaded").
 			WithHint("add the flag that fits")
+		return askHowItFollows(fault, newCandidate(c, f))
 	}
 	if err == nil {
 		err = d.showDecoded(ctx, p)
@@ -91,7 +92,10 @@ func checkGovernance(d *delivery, f *afs.File) error {
 	if len(flags) == 0 {
 		return nil
 	}
-	return d.fault(diag.ContractInvalid, "a delivery of type %s needs %s", sourceType, rule.Join(flags, "and")).WithHint("add them; they answer for these bytes, so each new delivery states them afresh")
+	fault := d.fault(diag.ContractInvalid, "a delivery of type %s needs %s", sourceType, rule.Join(flags, "and")).
+		WithHint("add them; they answer for these bytes, so each new delivery states them afresh")
+	fault.Question.About = d.name
+	return askGovernance(fault, flags)
 }
 
 // deliveryID gives the files of one run the channel's next id of the day,
@@ -187,7 +191,7 @@ func (r *run) newFile(ctx context.Context, d *delivery, p *Pinned) error {
 	if d.shape != nil {
 		purpose = cmp.Or(purpose, d.shape.Description)
 	}
-	if purpose == "" {
+	if purpose == "" && !d.Uploaded {
 		r.t.UI.Notify("purpose", "no --purpose was given, so a plain one is drafted; say in %s what the data is for", r.path)
 	}
 	purpose = cmp.Or(purpose, "The supplier's "+strings.ReplaceAll(d.file, "_", " ")+" file.")

@@ -92,7 +92,7 @@ func (r *run) findOnDisk(request *Request, given string) ([]*delivery, error) {
 
 func (r *run) fromDisk(request *Request, given string, info fs.FileInfo) (*delivery, error) {
 	d := &delivery{Request: request, from: given, shown: given, name: filepath.Base(given)}
-	if request.fetched() {
+	if request.fetched() || request.Uploaded {
 		d.shown = d.name
 	}
 	switch {

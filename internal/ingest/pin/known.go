@@ -240,15 +240,17 @@ func missingColumns(t *knownTable) error {
 		return err
 	}
 	if len(missing) > 3 {
-		return diag.Errorf(diag.SchemaMismatch, "the header lacks %s: %s", diag.Count(len(missing), "required column"), ui.Some(missing, 10)).
+		fault := diag.Errorf(diag.SchemaMismatch, "the header lacks %s: %s", diag.Count(len(missing), "required column"), ui.Some(missing, 10)).
 			WithDetail("row %d has: %s", t.Header.Row, ui.Some(t.Names(), 10)).
 			WithHint("if this is another table, pin it with --new; if the supplier renamed them, add --rename SUPPLIERS=CONTRACTS for each")
+		return offerRenames(fault, missing, spare)
 	}
 	for _, name := range missing {
 		fault := diag.Errorf(diag.SchemaMismatch, "the required column %s is missing", tabular.Quote(name)).WithDetail("row %d has: %s", t.Header.Row, ui.Some(t.Names(), 20)).
 			WithHint("ask for a new export, or move it to `optional_columns` in the contract")
 		fault.Column = name
 		if len(spare) > 0 {
+			_ = offerRenames(fault, []string{name}, spare)
 			guess := cmp.Or(diag.Nearest(name, spare), spare[0])
 			fault.WithHint("if the supplier renamed it, add --rename %s", ui.Shell(guess+"="+name))
 			spare = without(spare, []string{guess})

@@ -141,8 +141,9 @@ func (r *run) match(d *delivery, entries []candidate) error {
 	case len(matches) == 0:
 		return unmatchedName(d, entries)
 	case !matches[0].isSeries && d.Series == "" && !d.Replace:
-		return usage("%s is named like %s, which is a single file and no series", d.shown, matches[0]).
+		fault := usage("%s is named like %s, which is a single file and no series", d.shown, matches[0]).
 			WithHint("pin it by itself: add --replace if it corrects that file, or --series all if it adds a period")
+		return askHowItFollows(fault, matches[0])
 	}
 	d.channel, d.file = matches[0].channel, matches[0].file
 	return nil
@@ -272,10 +273,15 @@ func (r *run) refuseClashes(all []*delivery) error {
 		case other == nil || other.sha256 == d.sha256 && other.Reading.Inner == d.Reading.Inner:
 			first[key], firstAt[d.inZone] = d, d
 		case isSeries:
-			return usage("%s and %s would both be the period %s of %s.%s", other.shown, d.shown, key[2], d.channel, d.file).WithHint("pin them one at a time, each with its --period")
+			fault := usage("%s and %s would both be the period %s of %s.%s", other.shown, d.shown, key[2], d.channel, d.file).
+				WithHint("pin them one at a time, each with its --period")
+			fault.Question.About = d.name
+			return offerOtherPeriod(fault, key[2])
 		default:
-			return usage("%s and %s would both be %s.%s", other.shown, d.shown, d.channel, d.file).
+			fault := usage("%s and %s would both be %s.%s", other.shown, d.shown, d.channel, d.file).
 				WithHint("for periods of one table add --series all; for different tables pin them one at a time, each with its --file")
+			fault.Question.About = d.name
+			return fault.Offer("They are periods of one table", diag.Set("series", afs.LoadAll))
 		}
 	}
 	return nil

@@ -18,6 +18,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/dlz"
@@ -67,6 +68,16 @@ type Request struct {
 	Fetch string
 	// SeedAt, if set, gives nil for a file on disk that is no dbt seed.
 	SeedAt func(path string) (*draft.Seed, error)
+
+	// Uploaded is true where a form stands in for the flags. Files then go by their names, which must differ,
+	// and a column that can be read in two ways is a question, where it would otherwise stay text.
+	Uploaded bool
+	// Answers are to the questions of earlier runs with the same uploaded files, the oldest first.
+	Answers []Answer
+
+	// spellings and noRename have no flag, since the user of a terminal edits the contract instead.
+	spellings map[string]string
+	noRename  bool
 }
 
 // fetched is true for a fetch script's files, among which Replace may meet new periods.
@@ -115,6 +126,8 @@ type Result struct {
 	DLZCommit string `json:"dlz_commit"`
 	// Before and After are the contract's text.
 	Before, After []byte `json:"-"`
+	// OtherWays has, for each uploaded file that has found its entry, how else it could be taken. A failure has them too.
+	OtherWays []diag.Question `json:"-"`
 }
 
 // Pinned is one file of a Result.
@@ -203,7 +216,7 @@ func Run(ctx context.Context, t *tenant.Tenant, request Request) (*Result, error
 	if err == nil {
 		err = r.save(ctx)
 	}
-	return r.result, r.journal(ctx, record, err)
+	return r.result, r.result.journal(ctx, t, record, err)
 }
 
 // plan takes every step but the last, and leaves the outcome in r.result and r.arrivals.
@@ -241,11 +254,17 @@ func (r *run) requests(ctx context.Context, requests []Request) error {
 	for _, request := range requests {
 		faults.Add(r.request(ctx, &request))
 	}
-	if !diag.Is(faults.Err(), diag.Usage) && ctx.Err() == nil {
+	uploaded := slices.ContainsFunc(requests, func(q Request) bool { return q.Uploaded })
+	// An upload's questions come first, since the trial's faults may only follow from them.
+	isPremature := diag.Is(faults.Err(), diag.Usage) || uploaded && len(faults) > 0
+	if !isPremature && ctx.Err() == nil {
 		faults.Add(r.try(ctx))
 	}
 	for _, fault := range faults {
 		fault.WordSettings(asFlag)
+	}
+	if uploaded {
+		faults = settleQuestions(faults)
 	}
 	return faults.Err()
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,7 @@ func (r *run) request(ctx context.Context, request *Request) error {
 	if err := r.checkRequest(request); err != nil {
 		return err
 	}
+	request = request.forAll()
 	shapes, err := r.shapesFor(request)
 	if err != nil {
 		return err
@@ -43,6 +45,7 @@ func (r *run) request(ctx context.Context, request *Request) error {
 	renamed, dates := map[string]bool{}, plainDates{}
 	r.batching = len(deliveries) > fewDeliveries
 	for _, d := range deliveries {
+		r.offerOtherWays(d)
 		rewind := r.checkpoint()
 		d.renamed, d.dates, r.local[d.sha256] = renamed, dates, d.from
 		if err := r.pin(ctx, d); ctx.Err() != nil {
@@ -84,6 +87,9 @@ func (r *run) checkRequest(q *Request) error {
 	check(q.SourceSystem, rule.SourceName("source_system", q.SourceSystem))
 	check(q.Type, rule.OneOf("--type", q.Type, rule.SourceTypes...))
 	check(q.Series, rule.OneOf("--series", q.Series, afs.LoadAll, afs.LoadLatest))
+	for _, answer := range q.Answers {
+		faults.Add(answer.Check())
+	}
 	q.Date = cmp.Or(q.Date, r.t.Now().Format(time.DateOnly))
 	if _, err := time.Parse(time.DateOnly, q.Date); err != nil {
 		faults.Add(usage("--date %q is not a date", q.Date).WithHint("write year, month and day: 2026-02-17"))
@@ -95,7 +101,11 @@ func (r *run) checkRequest(q *Request) error {
 func (r *run) deliveries(ctx context.Context, q *Request, shapes []shape.File) (all []*delivery, err error) {
 	var faults diag.List
 	for _, given := range q.Paths {
-		found, err := r.find(ctx, q, given)
+		own := q.forFile(filepath.Base(given))
+		if own != q {
+			faults.Add(r.checkRequest(own))
+		}
+		found, err := r.find(ctx, own, given)
 		faults.Add(err)
 		if err == nil {
 			all = append(all, found...)
@@ -110,7 +120,9 @@ func (r *run) deliveries(ctx context.Context, q *Request, shapes []shape.File) (
 	}
 	entries := candidates(r.contract, q)
 	for _, d := range all {
-		if err := r.match(d, entries); err != nil {
+		if q.Uploaded {
+			faults.Add(r.askTable(d, r.place(d)))
+		} else if err := r.match(d, entries); err != nil {
 			faults.Add(err)
 		} else if err := r.checkEntry(d); diag.Is(err, diag.Usage) {
 			return nil, err // the same flag is wanting for all of them
@@ -143,9 +155,17 @@ func (r *run) deliveries(ctx context.Context, q *Request, shapes []shape.File) (
 	return all, r.refuseClashes(all)
 }
 
+// place finds the entry of a delivery that has a request of its own.
+func (r *run) place(d *delivery) error {
+	if err := r.match(d, candidates(r.contract, d.Request)); err != nil {
+		return err
+	}
+	return r.checkEntry(d)
+}
+
 func (r *run) joinsSeries(d *delivery) bool {
 	_, f := r.entry(d)
-	return f != nil && f.IsSeries()
+	return d.Series != "" || f != nil && f.IsSeries()
 }
 
 func (r *run) checkFilter(q *Request) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/git-jin/git-jin/internal/store/journal"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/ui"
+	"github.com/git-jin/git-jin/internal/tenant"
 )
 
 // save lands the files first: a run that is killed in between leaves files in the
@@ -76,20 +77,25 @@ func (r *run) message() string {
 	return fmt.Sprintf("Land %s\n\n%s", ui.Some(names, 2), body)
 }
 
+// Journal records a run on an AFS commit that was made in a copy of the tenant.
+func (r *Result) Journal(ctx context.Context, t *tenant.Tenant, commit string) {
+	_ = r.journal(ctx, t, journal.Start(t, "pin", commit), nil) // it returns only the run's own failure
+}
+
 // journal records the run, and returns its failure. A run that has failed records no pin.
-func (r *run) journal(ctx context.Context, record *journal.Run, failure error) error {
+func (r *Result) journal(ctx context.Context, t *tenant.Tenant, record *journal.Run, failure error) error {
 	pins := []Record{}
 	if failure == nil {
-		for _, p := range r.result.Pins {
+		for _, p := range r.Pins {
 			pins = append(pins, p.Record)
 		}
 	}
 	record.Add(journal.Extract, struct {
 		Pins      []Record `json:"pins"`
 		DLZCommit string   `json:"dlz_commit,omitempty"`
-	}{pins, r.result.DLZCommit})
+	}{pins, r.DLZCommit})
 	if err := record.Finish(ctx, failure); failure == nil && err != nil {
-		r.t.UI.Notify("journal", "the pins are saved, but the journal has no record of them: %v", err)
+		t.UI.Notify("journal", "the pins are saved, but the journal has no record of them: %v", err)
 	}
 	return failure
 }

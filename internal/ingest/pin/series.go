@@ -52,11 +52,17 @@ func (d *delivery) member(f *afs.File, p *Pinned) (yamledit.Map, *afs.Member, er
 	}
 	switch {
 	case replaced != nil && !d.Replace:
-		return nil, nil, d.fault(diag.Conflict, "%s.%s already has the period %s, from %s", d.channel, f.ID, period, replaced.Name).
-			WithHint("if this file corrects that one, add --replace; if it covers another period, say which with --period")
+		fault := d.fault(diag.Conflict, "%s.%s already has the period %s, from %s", d.channel, f.ID, period, replaced.Name).
+			WithHint("if this file corrects that one, add --replace; if it covers another period, say which with --period").
+			Ask("The table %s.%s has the period %s already. What is this file?", d.channel, f.ID, period).
+			Offer("A correction, which takes the place of "+path.Base(replaced.Name), replacing)
+		return nil, nil, offerOtherPeriod(fault, period)
 	case replaced == nil && d.Replace && !d.fetched():
 		return nil, nil, d.fault(diag.Conflict, "%s.%s has no period %s to replace", d.channel, f.ID, period).WithDetail("its periods: %s", ui.Some(periods, 24)).
-			WithHint("name one with --period, or leave out --replace to add this one")
+			WithHint("name one with --period, or leave out --replace to add this one").
+			Ask("The table %s.%s has no period %s to correct. What is this file?", d.channel, f.ID, period).
+			Offer("A new period", adding).
+			Offer("A correction of another period", diag.Among("period", "Period", periods...))
 	}
 	return stated(memberKeys(period, name, p.Record)), replaced, nil
 }
@@ -76,17 +82,24 @@ func (d *delivery) period(f *afs.File, members []*afs.Member) (string, error) {
 	case d.Period == "" && byDelivery:
 		return "", nil
 	case period == "":
-		return "", d.fault(diag.ContractInvalid, "the name %s holds no one clear date to take as its period", d.name).WithHint(hint, last)
+		fault := d.fault(diag.ContractInvalid, "the name %s holds no one clear date to take as its period", d.name)
+		return "", askPeriod(fault.WithHint(hint, last), last)
 	case slices.ContainsFunc(members, func(m *afs.Member) bool { return m.Period == period }):
 		return period, nil
 	case len(dated) > 0 && d.Period == "" && digit.ReplaceAllString(period, "0") != digit.ReplaceAllString(last, "0"):
-		return "", d.fault(diag.ContractInvalid, "the name gives the period %s, but the series has periods such as %s", period, last).WithHint(hint, last)
+		fault := d.fault(diag.ContractInvalid, "the name gives the period %s, but the series has periods such as %s",
+			period, last)
+		return "", askPeriod(fault.WithHint(hint, last), last)
 	case f.Load == afs.LoadAll && len(dated) < len(members) && len(dated) > 0 && period < dated[0].Period:
 		return "", d.fault(diag.Conflict, "%s has no period yet, and might cover %s too", members[0].Name, period).WithHint("write its period in the contract in place of %q, then pin this again", undated)
 	}
 	for _, m := range dated {
 		if f.Load == afs.LoadAll && d.dates.overlap(m.Period, period) {
-			return "", d.fault(diag.Conflict, "the period %s overlaps %s, so rows would count twice", period, m.Period).WithHint("to correct that period, use --period %s --replace", m.Period)
+			fault := d.fault(diag.Conflict, "the period %s overlaps %s, so rows would count twice", period, m.Period).
+				WithHint("to correct that period, use --period %s --replace", m.Period).
+				Ask("The period %s overlaps %s, which the table has. What is this file?", period, m.Period).
+				Offer("A correction of "+m.Period, diag.Set("period", m.Period), replacing)
+			return "", offerOtherPeriod(fault, m.Period)
 		}
 	}
 	return period, nil

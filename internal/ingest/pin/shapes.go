@@ -131,9 +131,10 @@ func bestFit(d *delivery, t *draft.Table, shapes []shape.File) (*fit, error) {
 		for _, c := range t.Columns {
 			names = append(names, c.Name)
 		}
-		return &near, d.fault(diag.SchemaMismatch, "it is most like %s, but lacks %s", near.shape.ID, ui.Some(near.missing, 10)).
+		fault := d.fault(diag.SchemaMismatch, "it is most like %s, but lacks %s", near.shape.ID, ui.Some(near.missing, 10)).
 			WithDetail("its columns: %s", ui.Some(names, 30)).
 			WithHint("if a column has another name, add --rename THEIRS=%s; else ask for a new export", near.missing[0])
+		return &near, offerRenames(fault, near.missing, without(names, near.shape.Names()))
 	case len(best) == 0:
 		return nil, nil
 	case len(best) == 1:
@@ -225,7 +226,10 @@ func (r *run) checkClaims(q *Request, wanted shape.File, claims []*delivery, oth
 		a, b := claims[i-1], claims[i]
 		if a.from == b.from && a.Reading.Sheet != b.Reading.Sheet {
 			return a.fault(diag.SchemaMismatch, "the sheets %s and %s both fit %s", a.Reading.Sheet, b.Reading.Sheet, wanted.ID).
-				WithHint("read them as one table with --stack-sheets, or leave one out with --ignore-sheet")
+				WithHint("read them as one table with --stack-sheets, or leave one out with --ignore-sheet").
+				Ask("The sheets %s and %s have the same columns. How are they read?", a.Reading.Sheet, b.Reading.Sheet).
+				Offer("As one table", diag.Set("stack-sheets", true)).
+				Offer("One is left out", diag.Among("ignore-sheet", "Sheet", a.Reading.Sheet, b.Reading.Sheet))
 		}
 	}
 	c := r.contract.Channel(q.Channel)

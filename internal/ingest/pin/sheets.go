@@ -123,7 +123,13 @@ func (s *surveyor) settleUnread() error {
 			other = "to read it as a table, list it under expected.sheets"
 		}
 		fault := diag.Errorf(diag.SchemaMismatch, "the sheet %s has values and would go unread", tabular.Quote(name)).
-			WithHint("%s; to leave it out, add --ignore-sheet %s", other, ui.Shell(name))
+			WithHint("%s; to leave it out, add --ignore-sheet %s", other, ui.Shell(name)).
+			Ask("The workbook has a new sheet, %s. What becomes of it?", tabular.Quote(name)).
+			Offer("It is left out", diag.Set("ignore-sheet", name))
+		if !s.reading.AllSheets {
+			_ = fault.Offer("It has more rows of the same table", diag.Set("stack-sheets", true)).
+				Offer("It is the one to read", diag.Set("sheet", name))
+		}
 		fault.Sheet = name
 		faults.Add(fault)
 	}
@@ -205,12 +211,16 @@ func (s *surveyor) oneSheet(want string) (string, error) {
 	}
 	if len(offered) == 0 {
 		return "", diag.Errorf(diag.SchemaMismatch, "each sheet of the workbook is empty, or was left out before").
-			WithHint("ask for a new export, or name the sheet to read with --sheet")
+			WithHint("ask for a new export, or name the sheet to read with --sheet").
+			Offer("Read this sheet", diag.Fill("sheet", "Name of the sheet", s.sheets...))
 	}
 	return "", diag.Errorf(diag.SchemaMismatch, "the workbook has %s with values, and all but one would go unread",
 		diag.Count(len(offered), "sheet")).
 		WithDetail("its sheets: %s", ui.Some(offered, 10)).
-		WithHint("name the one to read with --sheet, or read like sheets as one table with --stack-sheets")
+		WithHint("name the one to read with --sheet, or read like sheets as one table with --stack-sheets").
+		Ask("The workbook has several sheets. Which is the table?").
+		Offer("One of them", diag.Among("sheet", "Sheet", offered...)).
+		Offer("All of them together", diag.Set("stack-sheets", true))
 }
 
 // findSheet finds what the supplier now calls a sheet of the contract. Spare lists the sheets that it could be.
@@ -241,7 +251,7 @@ func (s *surveyor) findSheet(want string, spare []string) (string, error) {
 		guess := cmp.Or(diag.Nearest(want, spare), spare[0])
 		fault.WithHint("if the supplier renamed it, add --rename %s", ui.Shell(guess+"="+want))
 	}
-	return "", fault
+	return "", offerRenames(fault, []string{want}, spare)
 }
 
 func (s *surveyor) renameSheet(name, want string) {

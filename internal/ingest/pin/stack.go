@@ -58,7 +58,8 @@ func (s *surveyor) readStack(ctx context.Context) error {
 	var faults diag.List
 	for _, name := range names {
 		for _, fault := range diag.All(draft.InSheet(s.readTable(ctx, name, s.expectedOf(name)), name)) {
-			_ = fault.OrHint("if the sheet is no part of the table, add --ignore-sheet %s", ui.Shell(name))
+			_ = fault.OrHint("if the sheet is no part of the table, add --ignore-sheet %s", ui.Shell(name)).
+				Offer("The sheet is no part of the table", diag.Set("ignore-sheet", name))
 			faults.Add(fault)
 		}
 	}

@@ -60,7 +60,9 @@ func (a area) refuseMargin(row *grid.Row) error {
 	}
 	return RowFault(row.Number, "has %w: %s in column %s", ErrMargin, Quote(row.Cells[at].Text), grid.ColumnName(at)).
 		WithHint("%s to read it, or give a range with a last column to leave it out",
-			set("range", grid.ColumnName(at)+strconv.Itoa(a.top)))
+			set("range", grid.ColumnName(at)+strconv.Itoa(a.top))).
+		Offer("It is part of the table", diag.Set("range", grid.ColumnName(at)+strconv.Itoa(a.top))).
+		Offer("Read only some cells", diag.Fill("range", "Cells, written like B6:F"))
 }
 
 // within is the merges that start in the area's columns, counted from the first of those.

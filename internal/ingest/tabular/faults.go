@@ -74,3 +74,22 @@ func set(key string, value any) diag.Setting {
 	return diag.Setting{Verb: "set", Key: key, Value: value}
 }
 func setting(key string, value any) diag.Setting { return diag.Setting{Key: key, Value: value} }
+
+// AskDateCells asks whether a spreadsheet has swapped day and month in a column.
+func AskDateCells(fault *diag.Error, column string) *diag.Error {
+	return fault.Ask("Has a spreadsheet swapped day and month in the column %s?", Quote(column)).
+		Offer("Yes, swap them back", diag.Set("date-cells", "swap")).
+		Offer("No, the dates are right", diag.Set("date-cells", "keep"))
+}
+
+// askHeader asks whether a row of figures is the header.
+func askHeader(fault *diag.Error, row int) *diag.Error {
+	return fault.Ask("Does row %d hold the columns’ names?", row).
+		Offer("Yes", diag.Set("header-row", row)).
+		Offer("No, it is data", diag.Set("no-header", true))
+}
+
+// offerHeader offers to take a row as the header.
+func offerHeader(fault *diag.Error, row int) *diag.Error {
+	return fault.Ask("Which row holds the columns’ names?").Offer(fmt.Sprint("Row ", row), diag.Set("header-row", row))
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/git-jin/git-jin/internal/format"
 	"github.com/git-jin/git-jin/internal/format/grid"
 	"github.com/git-jin/git-jin/internal/rule"
+	"github.com/git-jin/git-jin/internal/sys/diag"
 )
 
 // Find says where a table starts whose columns are known, as far as given does not. It sets the header row,
@@ -266,7 +267,8 @@ func (s *sample) refuseTableAbove(header int) error {
 		upper.Left, upper.Right = block.bounds(0)
 		lower := grid.Area{Top: s.lines[header].number}
 		lower.Left, lower.Right = s.bounds(header)
-		return secondTable(upper, lower).OrHint("if the first is only titles, add `--header-row %d`", lower.Top)
+		return secondTable(upper, lower).OrHint("if the first is only titles, add `--header-row %d`", lower.Top).
+			Offer("The second, since the first is only titles", diag.Set("header-row", lower.Top))
 	}
 	return nil
 }

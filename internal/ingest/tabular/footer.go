@@ -11,9 +11,13 @@ import (
 	"github.com/git-jin/git-jin/internal/sys/diag"
 )
 
-const footerHint = "correct `footer`; a delivery that has none takes %s"
-
 var noFooter = setting("footer", FooterRows(0))
+
+// wrongFooter gives the next step for a footer that the delivery does not have.
+func wrongFooter(fault *diag.Error) *diag.Error {
+	return fault.WithHint("correct `footer`; a delivery that has none takes %s", noFooter).
+		Offer("This file has no footer", diag.Set("footer", 0))
+}
 
 func footerRows(reading afs.Reading) int {
 	if reading.Footer == nil {
@@ -65,8 +69,8 @@ func checkFooter(reading afs.Reading, rows []*grid.Row, found totals.Result) err
 		return nil
 	}
 	if len(rows) < size {
-		return diag.Errorf(diag.SchemaMismatch, "the footer should have %s, but only %d follow the header",
-			diag.Count(size, "row"), len(rows)).WithHint(footerHint, noFooter)
+		return wrongFooter(diag.Errorf(diag.SchemaMismatch, "the footer should have %s, but only %d follow the header",
+			diag.Count(size, "row"), len(rows)))
 	}
 	contains := reading.Footer.Contains
 	holds := func(row *grid.Row) bool {
@@ -74,8 +78,8 @@ func checkFooter(reading afs.Reading, rows []*grid.Row, found totals.Result) err
 		return slices.ContainsFunc(row.Cells, func(cell grid.Cell) bool { return bytes.Contains(bytes.ToLower(cell.Text), want) })
 	}
 	if !slices.ContainsFunc(rows, holds) {
-		return RowFault(rows[0].Number, "should start a footer that contains %q, but reads %s", contains, firstText(rows[0])).
-			WithHint(footerHint, noFooter)
+		return wrongFooter(RowFault(rows[0].Number, "should start a footer that contains %q, but reads %s",
+			contains, firstText(rows[0])))
 	}
 	// Once a remark or a total has ended the table, a row with few values is no data.
 	ended := false
@@ -86,8 +90,8 @@ func checkFooter(reading afs.Reading, rows []*grid.Row, found totals.Result) err
 		if ended {
 			continue
 		}
-		e := RowFault(row.Number, "is no total and no remark, and `footer` would cut it off").
-			WithDetail("it starts with %s", firstText(row)).WithHint(footerHint, noFooter)
+		e := wrongFooter(RowFault(row.Number, "is no total and no remark, and `footer` would cut it off")).
+			WithDetail("it starts with %s", firstText(row))
 		if isSparse {
 			e = e.OrHint("if the row is a remark, give the footer in the contract a `contains` with its text")
 		}
@@ -109,5 +113,8 @@ func checkRemarks(reading afs.Reading, found totals.Result, cut int) error {
 		verb = "may be"
 	}
 	return RowFault(remark.Row, "%s a remark under the table, and would be read as data: %s", verb, Quote(remark.Text)).
-		WithHint("%s to leave it out, or %s if it is data", set("footer", FooterRows(found.RowsFrom(remark.Row))), noFooter)
+		WithHint("%s to leave it out, or %s if it is data", set("footer", FooterRows(found.RowsFrom(remark.Row))), noFooter).
+		Ask("Is row %d a remark under the table?", remark.Row).
+		Offer("Yes, leave it out", diag.Set("footer", found.RowsFrom(remark.Row))).
+		Offer("No, it is data", diag.Set("footer", 0))
 }

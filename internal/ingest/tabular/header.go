@@ -147,9 +147,10 @@ func (h Header) wrongDelimiter(known map[string]bool) error {
 	if h.Doubt == nil || slices.ContainsFunc(h.Cells, func(cell string) bool { return known[rule.Fold(cell)] }) {
 		return nil
 	}
-	return RowFault(h.Row, "is the header and seems to be separated by %q, but the delimiter is %q", h.Doubt.Rival, h.Doubt.Delimiter).
-		WithDetail("it starts with %s; if that is one column's name, list it in `required_columns`, or pin the file with --rename", Quote(h.Cells[0])).
-		WithHint("%s", delimited.DelimiterHint(h.Doubt.Rival))
+	fault := RowFault(h.Row, "is the header and seems to be separated by %q, but the delimiter is %q", h.Doubt.Rival, h.Doubt.Delimiter).
+		WithDetail("it starts with %s; if that is one column's name, list it in `required_columns`, or pin the file with --rename", Quote(h.Cells[0]))
+	return delimited.AskDelimiter(fault, h.Doubt.Rival).
+		Offer("No, that is one column’s name", diag.Set("rename", h.Cells[0]).For(h.Cells[0]))
 }
 
 // knownNames has, folded, each name that the contract states or renames.
@@ -170,7 +171,9 @@ func (s *shaper) seekHeader(row *grid.Row) error {
 		}
 	}
 	if s.knownIn(row) > inHeader {
-		s.refused = RowFault(s.header.Row, "is read as the header, but the contract's columns are in row %d", row.Number).WithHint("%s", s.headerHint(row))
+		fault := RowFault(s.header.Row, "is read as the header, but the contract's columns are in row %d", row.Number).
+			WithHint("%s", s.headerHint(row))
+		s.refused = offerHeader(fault, row.Number)
 		return errEnough
 	}
 	if row.Number > s.header.Row+titleRows {

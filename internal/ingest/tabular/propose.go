@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -240,7 +241,7 @@ func (s *sample) isGroups(l line, left int, body profile) bool {
 func (s *sample) doubtHeader(first, last int) error {
 	header := s.lines[first]
 	if first == last && s.looksLikeData(first) {
-		return dataAsHeader(header).
+		return askHeader(dataAsHeader(header), header.number).
 			WithHint("add `--no-header` if it is data, or `--header-row %d` if these are the columns' names", header.number)
 	}
 	i := last + 1
@@ -264,12 +265,19 @@ func (s *sample) doubtHeader(first, last int) error {
 		WithDetail("row %d has %s", next.number, next.shown())
 	end := s.lines[s.lastBeforePeriods(i)].number
 	if end > next.number {
-		return fault.WithDetail("the rows down to %d have no period in their first cell, as those below them do", end).
+		return offerHeader(fault, end).Offer(joined(header.number, end)).
+			WithDetail("the rows down to %d have no period in their first cell, as those below them do", end).
 			WithHint("add `--header-row %d` to take that row as the names, or `--header-rows %d` to join them all",
 				end, end-header.number+1)
 	}
+	fault = offerHeader(offerHeader(fault, header.number), next.number).Offer(joined(header.number, next.number))
 	return fault.WithHint("add `--header-rows %d` to join them, `--header-row %d` if row %d is a title, "+
 		"or `--header-row %[3]d` if row %[2]d is data", next.number-header.number+1, next.number, header.number)
+}
+
+// joined is the choice to make the columns' names of several rows.
+func joined(first, last int) (string, diag.Option) {
+	return fmt.Sprintf("Rows %d to %d together", first, last), diag.Set("header-rows", last-first+1)
 }
 
 // lastBeforePeriods follows the lines that describe time series, from the one with index i to the last before
@@ -302,7 +310,7 @@ func refuseDataAsHeader(ctx context.Context, rows format.Rows, reading afs.Readi
 	if err != nil || len(s.lines) < 2 || !s.looksLikeData(0) {
 		return err
 	}
-	return dataAsHeader(header[0]).
+	return askHeader(dataAsHeader(header[0]), header[0].number).
 		WithHint("if it is data, pin the file again with `--no-header --replace`; "+
 			"if these are the columns' names, set `header_row: %d`", header[0].number)
 }

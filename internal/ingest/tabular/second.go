@@ -14,14 +14,20 @@ import (
 
 // secondTable is the fault of a sheet with two tables, of which first is the upper or the left one.
 func secondTable(first, second grid.Area) *diag.Error {
-	e := RowFault(second.Top, "starts a second table: the first is %s, and the second %s", first, second)
+	e := RowFault(second.Top, "starts a second table: the first is %s, and the second %s", first, second).
+		Ask("There are two tables here. Which is to be read?")
 	open := grid.Area{Left: second.Left, Top: second.Top, Right: second.Right}
 	if second.Top > first.Bottom {
-		return e.WithHint("pin each as a file of its own, one with `--range %s --notes-below` and one with `--range %s`", first, open)
+		return e.WithHint("pin each as a file of its own, one with `--range %s --notes-below` and one with `--range %s`", first, open).
+			Offer("The first", diag.Set("range", first), diag.Set("notes-below", true)).
+			Offer("The second", diag.Set("range", open))
 	}
 	first.Bottom = 0
 	both := grid.Area{Left: first.Left, Top: first.Top, Right: second.Right}
-	return e.WithHint("pin each as a file of its own, with `--range %s` and `--range %s`; if they are one table, use `--range %s`", first, open, both)
+	return e.WithHint("pin each as a file of its own, with `--range %s` and `--range %s`; if they are one table, use `--range %s`", first, open, both).
+		Offer("The first", diag.Set("range", first)).
+		Offer("The second", diag.Set("range", open)).
+		Offer("Both: they are one table", diag.Set("range", both))
 }
 
 // neighbours watches a table's body for another table under it or beside it. Columns count from the header's first.

@@ -214,7 +214,10 @@ func (s *shaper) belowRange(row *grid.Row, first int) error {
 	}
 	return RowFault(row.Number, "has a value below the range %s: %s", s.reading.Range, Quote(row.Cells[first].Text)).
 		WithHint("leave the range open (%s) to read every row, or %s if what stands there is not data",
-			strings.TrimRight(s.reading.Range, "$0123456789"), set("notes_below", true))
+			strings.TrimRight(s.reading.Range, "$0123456789"), set("notes_below", true)).
+		Ask("Does the table go on in row %d?", row.Number).
+		Offer("Yes", diag.Set("range", strings.TrimRight(s.reading.Range, "$0123456789"))).
+		Offer("No, what stands there is no data", diag.Set("range", s.reading.Range), diag.Set("notes-below", true))
 }
 
 // emit checks a row of the body, and passes it on if it is sound.
@@ -253,7 +256,8 @@ func (s *shaper) countShort(row *grid.Row) error {
 	if row.Unended && s.summary.Short == 0 && s.summary.Rows > 0 {
 		return RowFault(row.Number, "ends after %d of %d cells, with no line end, so the file seems cut short", len(row.Cells), len(s.header.Cells)).
 			WithHint("ask for a new export; if that row is a closing remark, %s",
-				diag.Setting{Verb: "declare", Key: "footer", Value: FooterRows(1)})
+				diag.Setting{Verb: "declare", Key: "footer", Value: FooterRows(1)}).
+			Offer("That row is a closing remark", diag.Set("footer", 1))
 	}
 	s.summary.Short++
 	s.summary.FirstShort = cmp.Or(s.summary.FirstShort, row.Number)
@@ -269,7 +273,8 @@ func (s *shaper) hasUncached(row *grid.Row) bool {
 			s.uncached.Add(func() *diag.Error {
 				return RowFault(row.Number, "has a formula with no stored result, in cell %s%d", grid.ColumnName(s.area.left+i), row.Number).
 					WithHint("open the workbook in a spreadsheet program and save it, or %s to read such cells as NULL",
-						set("uncached_formulas", "empty"))
+						set("uncached_formulas", "empty")).
+					Offer("Read all such cells as empty", diag.Set("uncached-formulas", "empty"))
 			})
 			return true
 		}

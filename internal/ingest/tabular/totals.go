@@ -197,7 +197,10 @@ func undecidedTotal(t totals.Total) *diag.Error {
 	}
 	e := RowFault(t.Row, "is the sum of the rows %s it, %s", side, doubt).
 		WithHint("%s to leave totals out and check them, or %s if the row is data",
-			set("totals", rule.Reconcile), setting("totals", rule.Keep))
+			set("totals", rule.Reconcile), setting("totals", rule.Keep)).
+		Ask("Is row %d a total?", t.Row).
+		Offer("Yes: check the rows against it, and leave it out", diag.Set("totals", rule.Reconcile)).
+		Offer("No, it is data", diag.Set("totals", rule.Keep))
 	if t.Label != "" {
 		return e.WithDetail("it is labelled %s, and adds up %s", Quote(t.Label), blockOf(t))
 	}
@@ -210,14 +213,22 @@ func (r *reconciler) wrongTotal(t totals.Total, f totals.Figure, found totals.Re
 	e.Column = r.names[f.Column]
 	e = e.WithHint("ask the supplier for a corrected file")
 	if tolerance := roundingOf(found); tolerance != "" {
-		e = e.OrHint("if its figures are rounded, %s", set("total_tolerance", tolerance))
+		e = e.OrHint("if its figures are rounded, %s", set("total_tolerance", tolerance)).
+			Offer("Its figures are rounded, so a total may be off by "+tolerance, diag.Set("total-tolerance", tolerance))
 	}
-	e = e.OrHint("if the rows are right, %s", set("known_slips", SlipRow(t.Row)))
+	e = e.OrHint("if the rows are right, %s", set("known_slips", SlipRow(t.Row))).
+		Offer("The rows are right, and the total is wrong", diag.Fill("known-slip", "Why").For(strconv.Itoa(t.Row)))
 	if added := addedUp(t, r.names); len(added) > 0 && f.Rounding == 0 {
-		e = e.OrHint("if only other columns are sums, %s", set("total_columns", TotalColumns(added)))
+		var columns []diag.Option
+		for _, name := range added {
+			columns = append(columns, diag.Set("total-column", name))
+		}
+		e = e.OrHint("if only other columns are sums, %s", set("total_columns", TotalColumns(added))).
+			Offer("The row adds up only "+rule.Join(added, "and"), columns...)
 	}
 	if footerRows(r.reading) == 0 {
-		e = e.OrHint("if the row is data, %s", set("totals", rule.Keep))
+		e = e.OrHint("if the row is data, %s", set("totals", rule.Keep)).
+			Offer("The row is data, and no total", diag.Set("totals", rule.Keep))
 	}
 	return e
 }

@@ -3,6 +3,7 @@ package tabular
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 
 	"github.com/git-jin/git-jin/internal/format/grid"
 	"github.com/git-jin/git-jin/internal/sys/diag"
@@ -88,8 +89,9 @@ func (s *shaper) tooWide(row *grid.Row, at int) error {
 			Quote(row.Cells[at].Text), grid.ColumnName(s.area.left+at))
 	}
 	if s.looksLikeHeader(row) {
-		s.refused = describe().WithDetail("row %d is read as the header, and looks like a title", s.header.Row).
+		fault := describe().WithDetail("row %d is read as the header, and looks like a title", s.header.Row).
 			WithHint("%s; if row %d is the header, its names are too few for the cells below it", s.headerHint(row), s.header.Row)
+		s.refused = offerHeader(fault, row.Number)
 		return errEnough
 	}
 	s.wide.Add(describe)
@@ -126,7 +128,9 @@ func (s *shaper) widthFaults() error {
 			WithDetail("the header has %s, and every row below it %d", diag.Count(s.widths.header, "cell"), long.cells).
 			WithDetail("the first cells may be row names, as R writes them, or the last may lack a name").
 			WithHint("ask for an export with a name for each column, or add `--no-header --range %s%d` and name the columns with --rename",
-				grid.ColumnName(s.area.left), long.first)
+				grid.ColumnName(s.area.left), long.first).
+			Offer("Read the rows without the columns’ names", diag.Set("no-header", true),
+				diag.Set("range", grid.ColumnName(s.area.left)+strconv.Itoa(long.first)))
 	}
 	named := grid.Area{Left: s.area.left, Top: s.top, Right: s.area.left + len(s.header.Cells) - 1}
 	all := grid.Area{Left: s.area.left, Top: s.top, Right: s.area.left + s.rightmost}
@@ -134,7 +138,10 @@ func (s *shaper) widthFaults() error {
 		if longRows > 0 {
 			s.wide.shown[i] = e.WithDetail("it has more cells than the header; %s", shifted).WithHint("ask for a corrected export")
 		} else {
-			s.wide.shown[i] = e.WithHint("%s to leave it out, or %s to read it", set("range", named), setting("range", all))
+			s.wide.shown[i] = e.WithHint("%s to leave it out, or %s to read it", set("range", named), setting("range", all)).
+				Ask("Is what stands to the right of the header part of the table?").
+				Offer("No, leave it out", diag.Set("range", named)).
+				Offer("Yes, read it", diag.Set("range", all))
 		}
 	}
 	return s.wide.Err()

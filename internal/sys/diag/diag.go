@@ -45,6 +45,8 @@ type Error struct {
 	Hint    string   `json:"hint"`
 	Details []string `json:"details,omitempty"`
 	Facts
+	// Question is empty unless whoever brought a file can settle the fault. It may quote a value too.
+	Question Question `json:"-"`
 
 	cause  error
 	remedy remedy
