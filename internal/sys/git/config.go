@@ -86,8 +86,8 @@ func (r *Repo) changeConfig(ctx context.Context, args ...string) error {
 
 // Identity is the author whom the user has configured. Either part is empty where it is not set.
 func (r *Repo) Identity(ctx context.Context) (name, email string) {
-	name = cmp.Or(os.Getenv("GIT_AUTHOR_NAME"), r.Config(ctx, "author.name"), r.Config(ctx, "user.name"))
-	email = cmp.Or(os.Getenv("GIT_AUTHOR_EMAIL"), r.Config(ctx, "author.email"), r.Config(ctx, "user.email"))
+	name = cmp.Or(r.getenv("GIT_AUTHOR_NAME"), r.Config(ctx, "author.name"), r.Config(ctx, "user.name"))
+	email = cmp.Or(r.getenv("GIT_AUTHOR_EMAIL"), r.Config(ctx, "author.email"), r.Config(ctx, "user.email"))
 	return name, email
 }
 

@@ -8,6 +8,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,8 @@ type Repo struct {
 	config  *config
 	// tracking is held while a fetch or a push runs.
 	tracking chan struct{}
+	// mainDir is set in a Scratch, whose relative paths start where its owner's do.
+	mainDir string
 }
 
 // Open opens the repository that holds dir. It obeys git's environment, so in
@@ -146,7 +149,7 @@ func (r *Repo) Close() { r.objects.close() }
 // MainDir is the top of the main worktree, which differs from Dir in a linked one.
 func (r *Repo) MainDir() string {
 	if r.GitDir == r.CommonDir {
-		return r.Dir
+		return cmp.Or(r.mainDir, r.Dir)
 	}
 	return strings.TrimSuffix(r.CommonDir, string(filepath.Separator)+".git")
 }
