@@ -20,7 +20,8 @@ var embedded embed.FS
 
 // templates parses each page with the frame and the parts that pages share. Only a desk that runs pays for it.
 var templates = sync.OnceValue(func() map[string]*template.Template {
-	shared := template.Must(template.New("").Funcs(functions()).Funcs(template.FuncMap{"noticeLabel": noticeLabel}).ParseFS(embedded, "templates/_*.html"))
+	shared := template.Must(template.New("").Funcs(functions()).Funcs(uploadFunctions()).
+		Funcs(template.FuncMap{"noticeLabel": noticeLabel}).ParseFS(embedded, "templates/_*.html"))
 	pages := map[string]*template.Template{}
 	names, _ := fs.Glob(embedded, "templates/[a-z]*.html") // the pattern is sound
 	for _, name := range names {

@@ -27,6 +27,7 @@ func allRoutes() []route {
 		{"POST /system/publish", pass.Author, (*visit).publish},
 		{"POST /system/sync", pass.Author, (*visit).sync},
 		{"GET /inlets", pass.Viewer, (*visit).inlets},
+		{uploadRoute, pass.Operator, (*visit).upload},
 		{"GET /tables", pass.Viewer, (*visit).tables},
 		{"GET /tables/{table}", pass.Viewer, (*visit).rows},
 		{"GET /tables/{table}/columns", pass.Viewer, (*visit).columns},
@@ -99,7 +100,7 @@ func (s *Server) routes() http.Handler {
 }
 
 func (v *visit) follow(route route) error {
-	if v.r.Method == http.MethodPost {
+	if v.r.Method == http.MethodPost && route.pattern != uploadRoute {
 		if err := v.readForm(); err != nil {
 			return err
 		}

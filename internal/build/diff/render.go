@@ -10,11 +10,11 @@ import (
 	"github.com/git-jin/git-jin/internal/sys/ui"
 )
 
-// section is a heading with its lines and tables, in neither format yet.
-type section struct {
-	title, summary string
-	lines          []string
-	tables         []*ui.Table
+// Section is a heading with its lines and tables, in no format yet.
+type Section struct {
+	Title, Summary string
+	Lines          []string
+	Tables         []*ui.Table
 }
 
 // Summary is the report in one sentence.
@@ -31,12 +31,12 @@ func (r *Report) Summary() string {
 
 // Print writes the report for a terminal.
 func (r *Report) Print(out *ui.Stream) {
-	for _, s := range r.sections() {
-		fmt.Fprintln(out, strings.TrimSpace(out.Paint(ui.Bold, s.title)+"  "+out.Text(s.summary)))
-		for _, line := range s.lines {
+	for _, s := range r.Sections() {
+		fmt.Fprintln(out, strings.TrimSpace(out.Paint(ui.Bold, s.Title)+"  "+out.Text(s.Summary)))
+		for _, line := range s.Lines {
 			out.Line("  %s", line)
 		}
-		for i, table := range s.tables {
+		for i, table := range s.Tables {
 			if i > 0 {
 				out.Line("")
 			}
@@ -62,19 +62,19 @@ func (r *Report) Print(out *ui.Stream) {
 // long one can be cut between them. text spells users' text.
 func (r *Report) Markdown(text func(string) string) []string {
 	blocks := []string{text(r.Summary()) + "\n"}
-	for _, s := range r.sections() {
+	for _, s := range r.Sections() {
 		var b strings.Builder
-		b.WriteString("### " + text(s.title) + "\n")
-		if s.summary != "" {
-			b.WriteString("\n" + s.summary + "\n") // counts and our own words
+		b.WriteString("### " + text(s.Title) + "\n")
+		if s.Summary != "" {
+			b.WriteString("\n" + s.Summary + "\n") // counts and our own words
 		}
-		for i, line := range s.lines {
+		for i, line := range s.Lines {
 			if i == 0 {
 				b.WriteString("\n")
 			}
 			b.WriteString("- " + text(line) + "\n")
 		}
-		for _, table := range s.tables {
+		for _, table := range s.Tables {
 			b.WriteString("\n" + table.MarkdownWith(text))
 		}
 		blocks = append(blocks, b.String())
@@ -82,8 +82,9 @@ func (r *Report) Markdown(text func(string) string) []string {
 	return blocks
 }
 
-func (r *Report) sections() []section {
-	var sections []section
+// Sections are the parts of the report, in the order in which they are shown.
+func (r *Report) Sections() []Section {
+	var sections []Section
 	if r.Theses.ChangedCount > 0 {
 		sections = append(sections, r.Theses.section())
 	}
@@ -99,7 +100,7 @@ func (r *Report) sections() []section {
 				pins.Add(p.Name(), "replaced", p.New.Path, short(p.Old)+" → "+short(p.New))
 			}
 		}
-		sections = append(sections, section{title: "Pins", tables: []*ui.Table{pins}})
+		sections = append(sections, Section{Title: "Pins", Tables: []*ui.Table{pins}})
 	}
 	for _, t := range r.Tables {
 		s := t.section()
@@ -113,24 +114,24 @@ func (r *Report) sections() []section {
 
 func short(p *Pin) string { return p.SHA256[:min(8, len(p.SHA256))] }
 
-func (t *Table) section() section {
-	s := section{title: t.Name}
+func (t *Table) section() Section {
+	s := Section{Title: t.Name}
 	switch t.Status {
 	case Added:
-		s.summary = "new, with " + diag.Count(t.RowsAfter, "row")
+		s.Summary = "new, with " + diag.Count(t.RowsAfter, "row")
 	case Removed:
-		s.summary = "dropped, with " + diag.Count(t.RowsBefore, "row")
+		s.Summary = "dropped, with " + diag.Count(t.RowsBefore, "row")
 	default:
-		s.summary = fmt.Sprintf("%s added, %s removed (%s → %s)", diag.Count(t.RowsAdded, "row"), diag.Number(t.RowsRemoved), diag.Number(t.RowsBefore), diag.Number(t.RowsAfter))
+		s.Summary = fmt.Sprintf("%s added, %s removed (%s → %s)", diag.Count(t.RowsAdded, "row"), diag.Number(t.RowsRemoved), diag.Number(t.RowsBefore), diag.Number(t.RowsAfter))
 	}
 	for _, c := range t.ColumnsAdded {
-		s.lines = append(s.lines, fmt.Sprintf("column added: %s %s", c.Name, c.Type))
+		s.Lines = append(s.Lines, fmt.Sprintf("column added: %s %s", c.Name, c.Type))
 	}
 	for _, c := range t.ColumnsDropped {
-		s.lines = append(s.lines, fmt.Sprintf("column dropped: %s %s", c.Name, c.Type))
+		s.Lines = append(s.Lines, fmt.Sprintf("column dropped: %s %s", c.Name, c.Type))
 	}
 	for _, c := range t.ColumnsRetyped {
-		s.lines = append(s.lines, fmt.Sprintf("column retyped: %s %s → %s", c.Name, c.From, c.To))
+		s.Lines = append(s.Lines, fmt.Sprintf("column retyped: %s %s → %s", c.Name, c.From, c.To))
 	}
 	sums := &ui.Table{Header: []string{"total of", "before", "after", "shift"}, Right: []int{1, 2, 3}}
 	for _, total := range t.Totals {
@@ -151,14 +152,14 @@ func (t *Table) section() section {
 		}
 		rows.Add(line...)
 	}
-	s.tables = slices.DeleteFunc([]*ui.Table{sums, cells, rows}, func(t *ui.Table) bool { return len(t.Rows) == 0 })
+	s.Tables = slices.DeleteFunc([]*ui.Table{sums, cells, rows}, func(t *ui.Table) bool { return len(t.Rows) == 0 })
 	return s
 }
 
 // showFindings shows findings by what they are about, in place of the table's raw rows.
-func (s *section) showFindings(f findings.Changes) {
+func (s *Section) showFindings(f findings.Changes) {
 	var counts []string
-	s.tables = slices.DeleteFunc(s.tables, func(t *ui.Table) bool { return t.Header[0] == "" })
+	s.Tables = slices.DeleteFunc(s.Tables, func(t *ui.Table) bool { return t.Header[0] == "" })
 	list := &ui.Table{Header: []string{"finding", "severity", "signal", "entity", "time", "amount"}, Right: []int{5}}
 	for i, group := range []struct {
 		state    string
@@ -178,9 +179,9 @@ func (s *section) showFindings(f findings.Changes) {
 			list.Add(group.state, one.Severity, one.Signal, shown(&one.EntityID), one.TimeBucket, one.Amount)
 		}
 	}
-	s.summary = strings.Join(counts, ", ")
+	s.Summary = strings.Join(counts, ", ")
 	if len(list.Rows) > 0 {
-		s.tables = append(s.tables, list)
+		s.Tables = append(s.Tables, list)
 	}
 }
 

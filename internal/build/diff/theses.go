@@ -30,10 +30,10 @@ func compareTheses(ctx context.Context, q duck.Querier, a, b *build.Side) (Thesi
 	return ThesisChanges{len(changed), changed}, err
 }
 
-func (c ThesisChanges) section() section {
-	s := section{title: "Theses", summary: fmt.Sprintf("%d theses change status", c.ChangedCount)}
+func (c ThesisChanges) section() Section {
+	s := Section{Title: "Theses", Summary: fmt.Sprintf("%d theses change status", c.ChangedCount)}
 	if c.ChangedCount == 1 {
-		s.summary = "1 thesis changes status"
+		s.Summary = "1 thesis changes status"
 	}
 	list := &ui.Table{Header: []string{"thesis", "status", "score", "amount", "question"}}
 	for _, change := range c.Changed {
@@ -46,7 +46,7 @@ func (c ThesisChanges) section() section {
 		list.Add(append(row, shown(&question))...)
 	}
 	if len(list.Rows) > 0 {
-		s.tables = []*ui.Table{list}
+		s.Tables = []*ui.Table{list}
 	}
 	return s
 }

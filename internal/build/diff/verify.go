@@ -152,9 +152,9 @@ func (v *verifier) compare(ctx context.Context, name string, want relation, held
 	case t.differs():
 		v.refuse(name, "differs from what commit %s gives: it has %s too many, and lacks %s", git.Short(v.Commit), diag.Count(t.RowsAdded, "row"), diag.Number(t.RowsRemoved))
 		s, fault := t.section(), v.faults[len(v.faults)-1]
-		fault.Details = s.lines
+		fault.Details = s.Lines
 		if len(t.Sample.Rows) > 0 {
-			fault.Details = append(fault.Details, strings.Split(s.tables[len(s.tables)-1].String(), "\n")...)
+			fault.Details = append(fault.Details, strings.Split(s.Tables[len(s.Tables)-1].String(), "\n")...)
 		}
 	case !slices.Equal(columns, want.columns):
 		v.refuse(name, "has its columns in another order")

@@ -75,7 +75,7 @@ func (s *Store) Case(ctx context.Context, f findings.Finding, before []findings.
 	}
 	query = "SELECT key, value ->> '$' FROM json_each(" + duck.Literal(f.Evidence) + ") ORDER BY id"
 	return c, s.each(ctx, query, func(cells []sql.NullString) error {
-		c.Evidence = append(c.Evidence, Fact{cells[0].String, cellOf(cells[1])})
+		c.Evidence = append(c.Evidence, Fact{cells[0].String, CellOf(cells[1])})
 		return nil
 	})
 }

@@ -39,7 +39,7 @@ func (s *Store) Profiles(ctx context.Context, t *kls.Table) ([]Profile, error) {
 		p := &profiles[i]
 		*p = Profile{Column: column, Comment: t.Comments[column.Name], Rows: rows, Estimated: rows > mostCounted}
 		err := s.each(ctx, p.query(t), func(cells []sql.NullString) (err error) {
-			p.Min, p.Max, p.Sum = cellOf(cells[2]), cellOf(cells[3]), cellOf(cells[4])
+			p.Min, p.Max, p.Sum = CellOf(cells[2]), CellOf(cells[3]), CellOf(cells[4])
 			if p.Nulls, err = strconv.ParseInt(cells[0].String, 10, 64); err == nil {
 				p.Distinct, err = strconv.ParseInt(cells[1].String, 10, 64)
 			}

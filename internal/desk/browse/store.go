@@ -134,7 +134,7 @@ func (s *Store) grid(ctx context.Context, q query, limit int) (*Grid, error) {
 		}
 		row := Row{Cells: make([]Cell, len(q.columns)), Key: cells[len(q.columns)].String}
 		for i, cell := range cells[:len(q.columns)] {
-			row.Cells[i] = cellOf(cell)
+			row.Cells[i] = CellOf(cell)
 			size += len(row.Cells[i].Text) + cellOverhead
 		}
 		row.Origin = originOf(q.columns, row.Cells, q.reads)
@@ -144,7 +144,8 @@ func (s *Store) grid(ctx context.Context, q query, limit int) (*Grid, error) {
 	return g, q.explain(ctx, err, before)
 }
 
-func cellOf(value sql.NullString) Cell {
+// CellOf is a value as a page shows it.
+func CellOf(value sql.NullString) Cell {
 	text, cut := startOf(value.String, longestCell)
 	return Cell{Text: text, Null: !value.Valid, Cut: cut}
 }
