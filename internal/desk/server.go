@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/git-jin/git-jin/internal/desk/pass"
+	"github.com/git-jin/git-jin/internal/desk/upload"
 	"github.com/git-jin/git-jin/internal/store/sis"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/files"
@@ -138,6 +139,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	defer stop()
 	s.life = life
 	s.chores.Go(s.watch)
+	s.chores.Go(func() { upload.Sweep(s.t) })
 	if s.follower != nil {
 		s.chores.Go(s.follow)
 	}
