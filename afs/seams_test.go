@@ -9,8 +9,11 @@ import (
 	"github.com/git-jin/git-jin/internal/sys/diag"
 )
 
-var seamShorthands = strings.NewReplacer("READ", "id: r, repo: ../r, schema_versions: [v1]", "WRITE", "id: w, model: m, schema_version: v1",
-	"TILES", "model: m, schema_version: v1, order_by: a")
+var seamShorthands = strings.NewReplacer(
+	"READ", "id: r, repo: ../r, schema_versions: [v1]",
+	"WRITE", "id: w, model: m, schema_version: v1",
+	"TILES", "model: m, schema_version: v1, order_by: a",
+)
 
 func TestSeamFaults(t *testing.T) {
 	const invalid, forbidden = diag.ContractInvalid, diag.ForbiddenIO

@@ -59,7 +59,8 @@ func promotions(t *testing.T, of *tenant.Tenant) []journal.Record[Promotion] {
 }
 
 func TestTheOrderIsTotalAndKeepsEveryDigit(t *testing.T) {
-	const rows = `select k::bigint as k, t collate nocase as t, d::decimal(38,2) as d, f::double as rowid from (from (values
+	const rows = `select k::bigint as k, t collate nocase as t, d::decimal(38,2) as d, f::double as rowid
+		from (from (values
 		(null, 'a', null, '5'), (9007199254740993, 'a', '123456789012345678901234567890123456.10', '1'),
 		(9007199254740992, null, null, '4'), (9007199254740992, 'a', null, '3'), (9007199254740992, 'B', null, '2'),
 		(-1, '', '2', '0.0'), (-1, '', '2', '10'), (-1, '', '2', '9'), (-1, '', '2', '-0.0')) v(k, t, d, f)
@@ -101,6 +102,18 @@ func TestRowsKeepTheirOrderAcrossBatches(t *testing.T) {
 	if _, got := served(t, dir, "manifest.json"); got != want.String() {
 		t.Error("the rows are not all there, in descending order")
 	}
+}
+
+func TestOnlyTheUsersMemoryLimitStopsWideRows(t *testing.T) {
+	const little = "8MB"
+	usual := snapshotMemory
+	snapshotMemory = little
+	t.Cleanup(func() { snapshotMemory = usual })
+	opened := built(t, t.TempDir(), "select range as n, repeat(md5(n::text), 30000) as v from range(8)", publisher("n", 4))
+	if _, err := Export(t.Context(), opened, Options{MemoryLimit: little}); !diag.Is(err, diag.LimitExceeded) {
+		t.Errorf("got: %v", err)
+	}
+	exported(t, opened)
 }
 
 func TestAReaderNeverSeesAPartOrAMix(t *testing.T) {

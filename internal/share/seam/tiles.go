@@ -18,7 +18,7 @@ import (
 )
 
 // snapshotMemory is what DuckDB gets for a snapshot, unless the user sets a limit. A sort that spills is about as fast.
-const snapshotMemory = "512MB"
+var snapshotMemory = "512MB"
 
 // stageSnapshot writes a snapshot into a new folder of the stage, and returns its manifest's file.
 func (x *exporter) stageSnapshot(ctx context.Context, s *afs.Snapshot) (file string, err error) {

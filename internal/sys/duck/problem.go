@@ -76,7 +76,8 @@ func IsOutOfMemory(err error) bool { return errors.Is(err, errOutOfMemory) }
 // OutOfMemory is the fault for DuckDB's message that memory has run out.
 func OutOfMemory(message string) *diag.Error {
 	message, _, _ = strings.Cut(message, "\n")
-	return diag.Errorf(diag.LimitExceeded, "%w: %s", errOutOfMemory, message).WithHint("raise --memory-limit and any cap of `ulimit`, or lower --jobs")
+	return diag.Errorf(diag.LimitExceeded, "%w: %s", errOutOfMemory, message).
+		WithHint("raise --memory-limit and any cap of `ulimit`, or lower --jobs")
 }
 
 // Fault gives an error from users' SQL its type and a next step.
