@@ -22,6 +22,8 @@ type Want struct {
 	Size int64
 	// InHistory also accepts the bytes from an earlier commit.
 	InHistory bool
+	// Commit, if it is known, is the earlier commit to look in first. That spares a search for each of many files.
+	Commit string
 }
 
 // content is what a blob stands for: its own bytes, or those that it points to in LFS.

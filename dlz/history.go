@@ -59,11 +59,29 @@ func (z *Zone) entryWith(ctx context.Context, want Want, atHead git.Entry) (git.
 	if found || err != nil {
 		return atHead, err
 	}
+	if want.Commit != "" {
+		entry, err := z.entryIn(want.Commit, want.Path)
+		if err == nil {
+			found, err = z.holds(ctx, entry, want.SHA256)
+		}
+		if found || err != nil {
+			return entry, err
+		}
+	}
 	held, err := z.holder(ctx, want, z.Head())
 	if held == nil || err != nil {
 		return atHead, err
 	}
 	return held.entry, nil
+}
+
+func (z *Zone) entryIn(commit, name string) (git.Entry, error) {
+	tree, err := z.repo.TreeAt(commit)
+	if err != nil {
+		return git.Entry{}, err
+	}
+	known, _ := z.earlier.LoadOrStore(commit, tree) // a tree remembers the folders that it has read
+	return entryAt(known.(*git.Tree), name)
 }
 
 // holder finds a commit at or under tip that has the wanted bytes at their path, or returns nil.

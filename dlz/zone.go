@@ -36,6 +36,8 @@ type Zone struct {
 	mu   sync.Mutex
 	head string
 	tree *git.Tree
+	// earlier has the *git.Tree of each commit that a Want has named.
+	earlier sync.Map
 
 	downloading sync.Mutex
 }

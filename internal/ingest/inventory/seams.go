@@ -77,8 +77,11 @@ func (inv *Inventory) addSeam(ctx context.Context, t *tenant.Tenant, c *afs.Cont
 			})
 		}
 	}
-	hasOnlyLostTiles := read.Snapshot != "" && len(inv.Waiting) == before && len(offers) > 0 && len(offers) < len(pinned)
-	if hasOnlyLostTiles {
+	switch {
+	case read.Snapshot == "":
+	case len(inv.Waiting) > before: // a snapshot is pinned as a whole, so one tile stands for all
+		inv.Waiting = inv.Waiting[:before+1]
+	case len(offers) > 0 && len(offers) < len(pinned): // it has only lost tiles
 		name := offers[0].Manifest
 		inv.Waiting = append(inv.Waiting, extract.Arrival{
 			Channel: channel.ID, File: file.ID, Name: name, Path: name, Seam: read.ID,

@@ -17,9 +17,9 @@ import (
 type pinnedSnapshot struct {
 	// tiles are by path.
 	tiles map[string]*Listing
-	// inHistory is true where a tile may come from an earlier commit.
-	inHistory bool
-	err       error
+	// commit has the manifest. It is empty where the tiles must be at HEAD.
+	commit string
+	err    error
 }
 
 // tilesAt lists the tiles of the read's snapshot at a commit, in their order. A commit without its manifest has none.
@@ -88,16 +88,18 @@ func (r *Repo) snapshotOf(ctx context.Context, c *afs.Channel, f *afs.File, past
 	if err != nil && !past && !diag.Is(err, diag.SchemaVersionUnsupported) {
 		return &pinnedSnapshot{err: err}
 	}
-	found := func(tiles []Listing, inHistory bool) *pinnedSnapshot {
-		s := &pinnedSnapshot{tiles: map[string]*Listing{}, inHistory: inHistory, err: tiles[0].check(r.Read)}
+	found := func(tiles []Listing, commit string) *pinnedSnapshot {
+		s := &pinnedSnapshot{tiles: map[string]*Listing{}, commit: commit, err: tiles[0].check(r.Read)}
 		for i, tile := range tiles {
 			s.tiles[tile.Path] = &tiles[i]
 		}
 		return s
 	}
 	difference := differenceOf(pins, atHead)
-	if difference == "" {
-		return found(atHead, past)
+	if difference == "" && past {
+		return found(atHead, r.Head())
+	} else if difference == "" {
+		return found(atHead, "")
 	}
 	var commits []string
 	if r.Head() != "" {
@@ -108,7 +110,7 @@ func (r *Repo) snapshotOf(ctx context.Context, c *afs.Channel, f *afs.File, past
 	for _, commit := range commits {
 		tiles, err := r.tilesAt(ctx, commit)
 		if err == nil && differenceOf(pins, tiles) == "" {
-			return found(tiles, true)
+			return found(tiles, commit)
 		}
 	}
 	name := r.Read.Endpoints[0].Manifest
@@ -153,5 +155,5 @@ func (r *Repo) pinnedTile(ctx context.Context, pin afs.Pin, past bool) (*Listing
 		return nil, nil, fault(diag.ForbiddenIO, pin.Path, "%s is no tile of the pinned snapshot", pin.Path).
 			WithHint("remove that member")
 	}
-	return r.listed(ctx, listing, pin, s.inHistory)
+	return r.listed(ctx, listing, pin, s.commit)
 }

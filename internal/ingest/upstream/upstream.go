@@ -99,17 +99,19 @@ func (r *Repo) Pinned(ctx context.Context, pin afs.Pin, past bool) (*Listing, *d
 		listing = *found
 		r.accepted.Put(key, listing)
 	}
-	return r.listed(ctx, &listing, pin, true)
+	return r.listed(ctx, &listing, pin, r.Head())
 }
 
-// listed finds the bytes of a pin whose listing is accepted: at HEAD, or with inHistory in an earlier commit too.
-func (r *Repo) listed(ctx context.Context, l *Listing, pin afs.Pin, inHistory bool) (*Listing, *dlz.Blob, error) {
+// listed finds the bytes of a pin whose listing is accepted. Where HEAD lacks them, it searches the history,
+// first in the commit from. If that is empty, only HEAD counts.
+func (r *Repo) listed(ctx context.Context, l *Listing, pin afs.Pin, from string) (*Listing, *dlz.Blob, error) {
 	atHead, err := r.hashAtHead(ctx, pin.Path)
 	if err != nil {
 		return nil, nil, err
 	}
-	inHistory = inHistory && atHead != pin.SHA256
-	blob, err := r.Find(ctx, dlz.Want{Path: pin.Path, SHA256: pin.SHA256, Size: pin.SizeBytes, InHistory: inHistory})
+	blob, err := r.Find(ctx, dlz.Want{
+		Path: pin.Path, SHA256: pin.SHA256, Size: pin.SizeBytes, InHistory: from != "" && atHead != pin.SHA256, Commit: from,
+	})
 	switch {
 	case err != nil && ctx.Err() == nil && blob.Observed() != pin.SHA256:
 		return nil, nil, r.notAsListed(l, atHead)
