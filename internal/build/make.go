@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -352,14 +351,11 @@ func (m *maker) report(manifest *kls.Manifest) {
 	}
 }
 
-// isInternal reports whether a step makes one of the tables that findings is made from.
-func isInternal(step engine.Step) bool { return strings.HasPrefix(step.Name, plan.InternalSchema+".") }
-
 // listTables fills in Built from the steps, and Reused with the rest. Neither has the internal tables.
 func (m *maker) listTables(tables []*kls.Table) {
 	built := map[string]bool{}
 	for _, step := range m.result.Steps {
-		if step.Kind != plan.Test && !isInternal(step) {
+		if step.Kind != plan.Test && !step.Internal {
 			built[step.Name] = true
 			m.result.Built = append(m.result.Built, step.Name)
 		}

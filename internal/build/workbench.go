@@ -203,7 +203,7 @@ func (w *Workbench) Build(ctx context.Context, side *Side, wanted func(name stri
 		side.Tables[t.Name] = t
 	}
 	for _, step := range outcome.Steps {
-		if !isInternal(step) {
+		if !step.Internal {
 			w.Built = append(w.Built, step.Name)
 		}
 	}

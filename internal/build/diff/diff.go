@@ -93,7 +93,7 @@ func Compare(ctx context.Context, t *tenant.Tenant, from, to *tenant.Revision, o
 		Tables:   []*Table{},
 		Findings: findings.Changes{New: []findings.Finding{}, Resolved: []findings.Finding{}},
 		Theses:   ThesisChanges{Changed: []theses.Change{}},
-		Built:    slices.DeleteFunc(distinct(w.Built), isInternal),
+		Built:    distinct(w.Built),
 	}
 	for _, name := range names {
 		if err := r.compare(ctx, w.Conn(), name, a, b, options.Rows); err != nil {
@@ -122,8 +122,6 @@ func (r *Report) compare(ctx context.Context, conn *sql.Conn, name string, a, b 
 	}
 	return err
 }
-
-func isInternal(table string) bool { return strings.HasPrefix(table, plan.InternalSchema+".") }
 
 // inRevision says of each fault which revision its file and line belong to.
 func inRevision(err error, rev *tenant.Revision) error {

@@ -168,7 +168,7 @@ func (j *Job) Preview() *Outcome {
 			outcome.Tables = append(outcome.Tables, old)
 			continue
 		}
-		step := Step{Name: t.Name, Kind: n.Kind, Reason: before.reason(n, t, tables)}
+		step := Step{Name: t.Name, Kind: n.Kind, Internal: n.IsInternal(), Reason: before.reason(n, t, tables)}
 		if n.Asks() && step.Reason == sqlChanged {
 			step.Reason = "unless its template, which asks about its inputs, gives the same SQL for the same rows"
 		}

@@ -46,6 +46,8 @@ type Step struct {
 	DurationMS int64     `json:"duration_ms"`
 	// Appended is true where the table kept its rows, and only the new ones were computed.
 	Appended bool `json:"appended,omitempty"`
+	// Internal is true for a table that findings is made from.
+	Internal bool `json:"-"`
 }
 
 // task is a node that must run.
@@ -122,7 +124,7 @@ func (r *run) level(ctx context.Context, nodes []*plan.Node) error {
 			r.tables[n] = t
 			r.bar.Add(1)
 		} else {
-			step := Step{Name: t.Name, Kind: n.Kind, Reason: r.before.reason(n, t, r.tables)}
+			step := Step{Name: t.Name, Kind: n.Kind, Internal: n.IsInternal(), Reason: r.before.reason(n, t, r.tables)}
 			tasks = append(tasks, &task{node: n, table: t, step: step})
 		}
 	}
