@@ -24,6 +24,7 @@ linters:
             - "!**/internal/team/tenants/make.go"
             - "!**/internal/share/report/page/pdf.go"
             - "!**/internal/sys/servertest/**"
+            - "!**/internal/desk/browsertest/**"
             - "!**/bench/**"
             - "!$test"
           deny:

@@ -3,47 +3,21 @@ package desk
 import (
 	"context"
 	"encoding/json"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/git-jin/git-jin/internal/desk/browsertest"
 )
 
 var closeBrowser = func() {}
 
 // chromium is one browser for all tests, or nil where none is installed.
-var chromium = sync.OnceValues(func() (context.Context, error) {
-	// Ubuntu 24.04 allows the sandbox of Chrome, and not that of an unpackaged Chromium.
-	for _, name := range []string{"google-chrome", "chromium", "chromium-browser"} {
-		path, err := exec.LookPath(name)
-		if err != nil {
-			continue
-		}
-		options := []chromedp.ExecAllocatorOption{
-			chromedp.ExecPath(path), chromedp.UserDataDir(filepath.Join(scratch, "chromium")), chromedp.WindowSize(1280, 1400),
-			chromedp.StartTimeout(patience), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		}
-		for flag := range strings.FieldsSeq("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync") {
-			options = append(options, chromedp.Flag(flag, true))
-		}
-		// Starting processes is most of what the browser costs. These keep it from starting one for each site, a spare
-		// one after each page, and one for graphics.
-		options = append(options, chromedp.Flag("disable-site-isolation-trials", true), chromedp.Flag("in-process-gpu", true),
-			chromedp.Flag("renderer-process-limit", "1"), chromedp.Flag("disable-extensions", true),
-			chromedp.Flag("disable-features", "SpareRendererForSitePerProcess,RenderDocument,OptimizationHints,Translate"))
-		allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
-		ctx, cancel := chromedp.NewContext(allocator)
-		closeBrowser = func() {
-			cancel()
-			release()
-		}
-		return ctx, chromedp.Do(ctx, chromedp.Navigate("about:blank"))
-	}
-	return nil, nil
+var chromium = sync.OnceValues(func() (tab context.Context, err error) {
+	tab, closeBrowser, err = browsertest.Start(filepath.Join(scratch, "chromium"))
+	return tab, err
 })
 
 // tab is the browser's one tab, on a site. Tests take turns with it, since a tab in the background stops its timers.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/git-jin/git-jin/internal/build"
 	"github.com/git-jin/git-jin/internal/desk/browse"
+	"github.com/git-jin/git-jin/internal/desk/browsertest"
 	"github.com/git-jin/git-jin/internal/desk/pass"
 	"github.com/git-jin/git-jin/internal/setup/demo"
 	"github.com/git-jin/git-jin/internal/sys/files"
@@ -169,8 +170,7 @@ func (s *site) pass(role pass.Role) string {
 	return token
 }
 
-// patience is how long a test waits for what should come at once.
-const patience = 90 * time.Second
+const patience = browsertest.Patience
 
 func eventually(t testing.TB, what string, met func() bool) {
 	t.Helper()
