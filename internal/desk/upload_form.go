@@ -1,13 +1,10 @@
 package desk
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"html/template"
 	"maps"
 	"net/url"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,8 +12,6 @@ import (
 	"github.com/git-jin/git-jin/internal/desk/upload"
 	"github.com/git-jin/git-jin/internal/ingest/pin"
 	"github.com/git-jin/git-jin/internal/sys/diag"
-	"github.com/git-jin/git-jin/internal/sys/duck"
-	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // The form of an upload carries all its state. Each earlier answer is a field "answer". The radio buttons of a
@@ -58,14 +53,17 @@ func (a uploadAnswer) Field(option int) string { return a.Fields + strconv.Itoa(
 func (a uploadAnswer) Words() string {
 	var typed []string
 	for _, o := range a.Options {
-		if o.Prompt != "" && o.Value != "" {
-			typed = append(typed, strings.ReplaceAll(o.Value, "\t", "tab"))
+		switch {
+		case len(o.Picks) > 0:
+			typed = append(typed, o.Picks[0].Label)
+		case o.Prompt != "" && o.Value != "":
+			typed = append(typed, o.Value)
 		}
 	}
 	if len(typed) == 0 {
 		return a.Label
 	}
-	return a.Label + ": " + strings.Join(typed, ", ")
+	return a.Label + ": " + strings.Join(typed, " · ")
 }
 
 func choicesIn(form url.Values) (choices []string) {
@@ -94,7 +92,7 @@ func answersIn(form url.Values, names []string) (answers []uploadAnswer, faults 
 		}
 		for i, o := range a.Options {
 			if a.Fields != "" && o.Prompt != "" {
-				a.Options[i].Value = valueIn(form, a.Field(i))
+				a.Options[i] = filled(o, form.Get(a.Field(i)))
 			}
 		}
 		a.Fields = ""
@@ -107,9 +105,13 @@ func answersIn(form url.Values, names []string) (answers []uploadAnswer, faults 
 	return answers, faults
 }
 
-// valueIn is what was picked from a list, as it is, or else what was typed, less any space around it.
-func valueIn(form url.Values, field string) string {
-	return cmp.Or(form.Get(field+".picked"), strings.TrimSpace(form.Get(field)))
+// filled is an option with a field's value. Of its picks, it keeps the one that was made.
+func filled(o diag.Option, value string) diag.Option {
+	o.Picks = slices.DeleteFunc(o.Picks, func(pick diag.Pick) bool { return pick.Value != value })
+	if len(o.Picks) == 0 {
+		value = strings.TrimSpace(value)
+	}
+	return o.Proposing(value)
 }
 
 // uploadQuestion is a question as radio buttons.
@@ -186,61 +188,4 @@ func (v *uploadView) faults() diag.List {
 		return diag.List{diag.Errorf(diag.Conflict, "changed")}
 	}
 	return nil
-}
-
-// terminalAdvice matches a flag or a command.
-var terminalAdvice = lazy.Regexp("(^|[ `(])--[a-z]|`git |`pin ")
-
-// withoutTerminal leaves out the clauses of a message that only the user of a terminal could follow.
-func withoutTerminal(message string) string {
-	clauses := slices.DeleteFunc(strings.Split(message, "; "), terminalAdvice().MatchString)
-	return strings.Join(clauses, "; ")
-}
-
-// adviceOn is a fault's next step, for someone who has only this page.
-func adviceOn(fault *diag.Error) string {
-	if len(fault.Question.Choices) > 0 {
-		return "ask the supplier for a corrected file"
-	}
-	return cmp.Or(withoutTerminal(fault.Hint), "show this to whoever looks after the tenant")
-}
-
-// sentence starts a message with a capital, unless it starts with a name.
-func sentence(message string) string {
-	first, _, _ := strings.Cut(message, " ")
-	if strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") != "" {
-		return message
-	}
-	return capital(message)
-}
-
-// uploadFunctions are for the templates of an upload.
-func uploadFunctions() template.FuncMap {
-	return template.FuncMap{
-		"withoutTerminal": withoutTerminal, "adviceOn": adviceOn, "sentence": sentence, "typeWord": typeWord,
-		"base": path.Base, "isRight": slices.Contains[[]int], "signed": signed,
-		"mostUpload": func() int { return upload.MaxBytes },
-		"mebibytes":  func(bytes int) string { return fmt.Sprint(bytes>>20, " MiB") },
-	}
-}
-
-// signed groups the thousands of a number that may have a plus sign.
-func signed(number string) string {
-	if rest, isPlus := strings.CutPrefix(number, "+"); isPlus {
-		return "+" + grouped(rest)
-	}
-	return grouped(number)
-}
-
-// typeWord names a column's type in plain words.
-func typeWord(column duck.Column) string {
-	switch {
-	case column.IsNumber():
-		return "number"
-	case column.Type == "VARCHAR":
-		return "text"
-	case strings.HasPrefix(column.Type, "TIMESTAMP"):
-		return "date and time"
-	}
-	return strings.ToLower(column.Type)
 }

@@ -169,8 +169,9 @@ func TestUploadInABrowser(t *testing.T) {
 func TestAdviceForATerminalIsLeftOut(t *testing.T) {
 	for message, want := range map[string]string{
 		"the sheet is hidden; --ignore-sheet leaves it out": "the sheet is hidden",
-		"run `git jin make`":                     "",
-		"a--b is too long; ask for a new export": "a--b is too long; ask for a new export",
+		"save it anew, or add `--text`":                     "save it anew",
+		"run `git jin make`":                                "",
+		"a--b is too long; ask for a new export":            "a--b is too long; ask for a new export",
 	} {
 		equal(t, message, withoutTerminal(message), want)
 	}

@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/build"
 	"github.com/git-jin/git-jin/internal/build/diff"
 	"github.com/git-jin/git-jin/internal/desk/browse"
+	"github.com/git-jin/git-jin/internal/ingest/extract"
 	"github.com/git-jin/git-jin/internal/ingest/pin"
 	"github.com/git-jin/git-jin/internal/ingest/script"
 	"github.com/git-jin/git-jin/internal/rule"
@@ -18,6 +20,7 @@ import (
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/duck"
 	"github.com/git-jin/git-jin/internal/sys/files"
+	"github.com/git-jin/git-jin/internal/tenant"
 )
 
 // shownRows is how many rows a preview has of each table, and of each kind of change.
@@ -50,6 +53,8 @@ type File struct {
 	*pin.Pinned
 	// FirstRows has a grid for each of the Tables, which is nil where the rows are not loaded.
 	FirstRows []*browse.Grid
+	// LostTotals is true if the delivery before had totals and this one has none, as when a file is cut short.
+	LostTotals bool
 }
 
 // Preview tries the upload, and changes nothing. An error is one for which the files are not to blame.
@@ -118,10 +123,31 @@ func (t *trial) build(ctx context.Context, p *Preview) error {
 			p.Notices = append(p.Notices, notice)
 		}
 	}
+	t.noteLostTotals(before, p.Files)
 	if err := t.readFirstRows(ctx, p.Files, workbench); failure == nil {
 		return err
 	}
 	return failure
+}
+
+func (t *trial) noteLostTotals(before *tenant.Revision, pinned []File) {
+	contract, err := afs.Load(before.Tree)
+	if err != nil {
+		return // pin has read the same text
+	}
+	last := map[[2]string]afs.Pin{}
+	for _, earlier := range contract.Pins() {
+		if earlier.Loaded {
+			last[[2]string{earlier.Channel.ID, earlier.File.ID}] = earlier
+		}
+	}
+	hasTotals := func(table pin.Table) bool { return len(table.Totals) > 0 }
+	for i, f := range pinned {
+		earlier, isKnown := last[[2]string{f.Channel, f.File}]
+		if isKnown && len(f.Tables) > 0 && !slices.ContainsFunc(f.Tables, hasTotals) {
+			pinned[i].LostTotals = len(extract.TotalsOf(t.scratch, earlier)) > 0
+		}
+	}
 }
 
 // readFirstRows reads each new table's rows as models get them, with their types.

@@ -245,3 +245,12 @@ func TestNamesLimitsAndLeftovers(t *testing.T) {
 	u.size = MaxBytes - 10
 	f.equal("an endless file is refused", diag.Is(u.Add("c.csv", zeros{}), diag.LimitExceeded), true)
 }
+
+func TestATotalThatIsGoneIsPointedOut(t *testing.T) {
+	f := newFixture(t)
+	summed := f.send("billing_2026-02.csv", february+"Total,7.75\n")
+	p := summed.preview()
+	f.equal("February has lost its total", p.Files[0].LostTotals, false)
+	summed.land(p.Seen)
+	f.equal("March has", f.send("billing_2026-03.csv", "id,amount\n6,1.00\n").preview().Files[0].LostTotals, true)
+}

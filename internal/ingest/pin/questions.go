@@ -3,6 +3,7 @@ package pin
 import (
 	"cmp"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -51,6 +52,10 @@ func settleQuestions(faults diag.List) diag.List {
 					choice.Options[i].Of = fault.Sheet + "!" + o.Of
 				}
 			}
+		}
+		isOffered := func(earlier *diag.Error) bool { return reflect.DeepEqual(earlier.Question, *q) }
+		if q.Text == "" && slices.ContainsFunc(kept, isOffered) {
+			q.Choices = nil // each row is named, and the way out of them all is offered once
 		}
 		isSettled := func(earlier *diag.Error) bool { return settles(earlier.Question, *q) }
 		if !slices.ContainsFunc(kept, isSettled) {

@@ -29,12 +29,15 @@ type Option struct {
 	Prompt   string `json:"prompt,omitempty"`
 	Optional bool   `json:"optional,omitempty"`
 	// Picks are the only values allowed, if there are any. Examples are values that others may join.
-	Picks    []Pick   `json:"-"`
+	Picks    []Pick   `json:"picks,omitempty"`
 	Examples []string `json:"-"`
 }
 
 // Pick is a value to choose, with what it means.
-type Pick struct{ Value, Label string }
+type Pick struct {
+	Value string `json:"value"`
+	Label string `json:"label"`
+}
 
 // Ask makes the fault a question.
 func (e *Error) Ask(format string, args ...any) *Error {
