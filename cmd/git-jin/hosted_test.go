@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/git-jin/git-jin/internal/desk/browsertest"
 	"github.com/git-jin/git-jin/internal/sys/servertest"
@@ -182,4 +183,17 @@ func (h *hostedSite) await(read func() string, parts ...string) {
 			return
 		}
 	}
+}
+
+func init() { scriptCommands["database"] = scriptDatabase }
+
+// database NAME [FILE] sets a variable to the URL of a new database, in which it runs the file's SQL.
+// Without a server, the story is skipped.
+func scriptDatabase(ts *testscript.TestScript, _ bool, args []string) {
+	t := ts.Value(storyTest{}).(testing.TB)
+	database := servertest.NewDatabase(t)
+	if len(args) > 1 {
+		ts.Check(database.Exec(t.Context(), ts.ReadFile(args[1])))
+	}
+	ts.Setenv(args[0], database.URL())
 }

@@ -70,12 +70,16 @@ const scriptGitConfig = `[user]
 	fsync = none
 `
 
+// storyTest is the key under which a story's commands find its testing.TB.
+type storyTest struct{}
+
 func setUpScript(env *testscript.Env) error {
 	home := filepath.Join(env.WorkDir, ".home")
 	project, err := filepath.Abs(filepath.Join("..", ".."))
 	if err != nil {
 		return err
 	}
+	env.Values[storyTest{}] = env.T()
 	env.Setenv("HOME", home)
 	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	env.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(env.WorkDir))

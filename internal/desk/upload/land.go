@@ -158,18 +158,14 @@ func (c *clone) explain(err error, fault *diag.Error) error {
 	return fault.WithDetail("%s", failure.Stderr).WithHint("try again later; if it lasts, show this to the desk’s owner")
 }
 
-// userInfo matches the name and password in an address.
-var userInfo = regexp.MustCompile(`(://)[^/\s]*@`)
-
-// reword takes the trial's folders and any remote's credentials out of faults.
+// reword takes the trial's folders out of faults.
 func (t *trial) reword(err error) diag.List {
 	folders := strings.NewReplacer(t.path("")+"/", "", t.dir+"/AFS.scratch/", "", t.dir+"/", "")
-	clean := func(text string) string { return userInfo.ReplaceAllString(folders.Replace(text), "$1") }
 	faults := diag.All(err)
 	for _, fault := range faults {
-		fault.Message, fault.Hint = clean(fault.Message), clean(fault.Hint)
+		fault.Message, fault.Hint = folders.Replace(fault.Message), folders.Replace(fault.Hint)
 		for i, detail := range fault.Details {
-			fault.Details[i] = clean(detail)
+			fault.Details[i] = folders.Replace(detail)
 		}
 	}
 	return faults

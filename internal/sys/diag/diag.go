@@ -70,7 +70,7 @@ type Facts struct {
 // Errorf makes a fault. As with fmt.Errorf, %w keeps a cause.
 func Errorf(t Type, format string, args ...any) *Error {
 	err := fmt.Errorf(format, args...)
-	return &Error{Type: t, Message: err.Error(), cause: errors.Unwrap(err)}
+	return &Error{Type: t, Message: withoutCredentials(err.Error()), cause: errors.Unwrap(err)}
 }
 
 // UnsupportedVersion refuses a file whose schema_version this release does not know.
@@ -96,7 +96,7 @@ func (e *Error) WithHint(format string, args ...any) *Error {
 
 // WithDetail adds a line of evidence.
 func (e *Error) WithDetail(format string, args ...any) *Error {
-	e.Details = append(e.Details, fmt.Sprintf(format, args...))
+	e.Details = append(e.Details, withoutCredentials(fmt.Sprintf(format, args...)))
 	return e
 }
 
