@@ -150,9 +150,10 @@ func (v *uploadView) Ways() (questions []uploadQuestion) {
 	return questions
 }
 
-// Refused reports whether pin has a fault that is no question.
+// Refused reports whether pin has a fault that is no question, or the build would fail.
 func (v *uploadView) Refused() bool {
-	return v.Preview != nil && slices.ContainsFunc(v.Faults, func(e *diag.Error) bool { return e.Question.Text == "" })
+	isRefusal := func(e *diag.Error) bool { return e.Question.Text == "" }
+	return v.Preview != nil && (len(v.Failures) > 0 || slices.ContainsFunc(v.Faults, isRefusal))
 }
 
 // HasChoices reports whether any of pin's faults can be answered.
@@ -165,7 +166,7 @@ func (v *uploadView) Title() string {
 	switch {
 	case v.Preview == nil:
 		return "The upload did not go through"
-	case v.Refused() || len(v.Failures) > 0:
+	case v.Refused():
 		return "This cannot be added"
 	case len(v.Faults) == 1:
 		return "One question first"
@@ -182,7 +183,7 @@ func (v *uploadView) faults() diag.List {
 	switch {
 	case v.Preview == nil:
 		return v.Obstacles
-	case v.Refused() || len(v.Failures) > 0:
+	case v.Refused():
 		return diag.List{diag.Errorf(diag.SchemaMismatch, "refused")}
 	case v.Changed:
 		return diag.List{diag.Errorf(diag.Conflict, "changed")}

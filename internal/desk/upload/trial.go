@@ -1,6 +1,7 @@
 package upload
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -120,18 +121,23 @@ func refuseSideBranch(ctx context.Context, name string, repo *git.Repo, target g
 	if repo.Branch(ctx) == "" {
 		return diag.Errorf(diag.Conflict, "this desk’s %s is on no branch", name).WithHint(hint, "switch to the main one")
 	}
-	branches := repo.RefNames(ctx, "refs/heads")
-	for _, main := range []string{repo.DefaultBranch(ctx, target.Remote), "main", "master"} {
-		isUsual := main == "main" || main == "master"
-		switch {
-		case main == target.Branch:
-			return nil
-		case main != "" && (!isUsual || slices.Contains(branches, main)):
-			return diag.Errorf(diag.Conflict, "this desk’s %s is on the side branch %s, and deliveries belong on %s",
-				name, target.Branch, main).WithHint(hint, "switch to "+main)
-		}
+	main := cmp.Or(repo.DefaultBranch(ctx, target.Remote), usualBranch(ctx, repo, target.Branch))
+	if main != target.Branch {
+		return diag.Errorf(diag.Conflict, "this desk’s %s is on the side branch %s, and deliveries belong on %s",
+			name, target.Branch, main).WithHint(hint, "switch to "+main)
 	}
 	return nil
+}
+
+// usualBranch is the main branch of a repository whose remote has named none.
+func usualBranch(ctx context.Context, repo *git.Repo, current string) string {
+	usual := []string{"main", "master"}
+	for _, branch := range append([]string{current}, repo.RefNames(ctx, "refs/heads")...) {
+		if slices.Contains(usual, branch) {
+			return branch
+		}
+	}
+	return current
 }
 
 // start moves the clone to its target's newest commit.
@@ -197,15 +203,13 @@ func (t *trial) pin(ctx context.Context) (err error) {
 	if t.pinned, err = pin.Run(ctx, t.scratch, request); err != nil {
 		return err
 	}
-	for _, c := range []*clone{t.dlz, t.afs} {
-		if c.changes, err = c.Changes(ctx); err != nil {
-			return err
-		}
-		if err := t.record(ctx, c); err != nil {
-			return err
-		}
+	if t.dlz.changes, err = t.dlz.Changes(ctx); err != nil {
+		return err
 	}
-	return nil
+	if t.afs.changes, err = t.afs.Changes(ctx, t.pinned.Contract); err != nil {
+		return err
+	}
+	return errors.Join(t.record(ctx, t.dlz), t.record(ctx, t.afs))
 }
 
 // record commits a clone's changes under the uploader's name.

@@ -232,8 +232,26 @@ func (r *run) find(ctx context.Context, request *Request, given string) ([]*deli
 			err = r.zone.RefuseWithdrawn(d.shown, d.sha256)
 		}
 		faults.Add(err)
+		if request.Uploaded {
+			faults.Add(r.findWaiting(ctx, d))
+		}
 	}
 	return found, faults.Err()
+}
+
+// findWaiting gives an uploaded file the place where it already waits in the DLZ, if it does.
+func (r *run) findWaiting(ctx context.Context, d *delivery) error {
+	arrivals, err := extract.Waiting(r.zone, r.contract)
+	for _, a := range arrivals {
+		if path.Base(a.Path) != d.name {
+			continue
+		}
+		blob, err := r.zone.Find(ctx, dlz.Want{Path: a.Path, SHA256: d.sha256, Size: d.size})
+		if err == nil && blob.Verify(ctx) == nil {
+			d.inZone = a.Path
+		}
+	}
+	return err
 }
 
 // absentInZone reads a path at which there is no file as one in the DLZ. It is "" for any other.

@@ -166,3 +166,14 @@ func TestAnswersAreChecked(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUploadOfAWaitingFilePinsThatFile(t *testing.T) {
+	f := newFixture(t)
+	f.pin(Request{Channel: "erp", Series: "all"}, f.file("a_2026-01.csv", "id\n1\n"))
+	f.dlz.Write("erp/a/a_2026-02.csv", "id\n2\n")
+	f.dlz.Write("erp/a/a_2026-03.csv", "id\n3\n")
+	f.dlz.CommitAll("Arrive")
+	pins := f.converse([]string{f.file("a_2026-02.csv", "id\n2\n"), f.file("a_2026-03.csv", "id\n4\n")})
+	f.contains(pins[0].Path, "erp/a/a_2026-02.csv")
+	f.contains(pins[1].Path, pins[1].SHA256[:hashDigits])
+}

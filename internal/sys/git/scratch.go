@@ -134,8 +134,8 @@ func (s *Scratch) moveTo(ctx context.Context, commit string) error {
 	return s.withoutHooks(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules", commit).do(ctx)
 }
 
-// Changes lists what has been changed since the Base, committed or not.
-func (s *Scratch) Changes(ctx context.Context) ([]Entry, error) {
+// Changes lists what has been changed since the Base, committed or not: all, or what is under some paths.
+func (s *Scratch) Changes(ctx context.Context, paths ...string) ([]Entry, error) {
 	now := "HEAD"
 	if !s.Bare {
 		tree, err := s.WorkTree(ctx)
@@ -144,7 +144,7 @@ func (s *Scratch) Changes(ctx context.Context) ([]Entry, error) {
 		}
 		now = tree.ID
 	}
-	differences, err := s.Diff(ctx, s.Base, now)
+	differences, err := s.Diff(ctx, s.Base, now, paths...)
 	var changes []Entry
 	for _, d := range differences {
 		changes = append(changes, d.After)
