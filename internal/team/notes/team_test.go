@@ -56,10 +56,10 @@ type user struct {
 	gittest.Repo
 	notes.Editor
 	tenant *tenant.Tenant
-	t      *testing.T
+	t      testing.TB
 }
 
-func newUser(t *testing.T, name string) *user {
+func newUser(t testing.TB, name string) *user {
 	t.Helper()
 	u := &user{Repo: gittest.New(t, filepath.Join(t.TempDir(), "afs")), Editor: notes.Editor{name, name + "@example.org"}, t: t}
 	u.Git("config", "core.fsync", "none")
@@ -69,7 +69,7 @@ func newUser(t *testing.T, name string) *user {
 	return u
 }
 
-func alone(t *testing.T) *user {
+func alone(t testing.TB) *user {
 	t.Helper()
 	u := newUser(t, "ada")
 	u.Write("pipeline.yml", "tenant: wards\nchannels: []\n")
@@ -78,7 +78,7 @@ func alone(t *testing.T) *user {
 }
 
 // team is two clones of one bare remote.
-func team(t *testing.T) (ada, ben *user) {
+func team(t testing.TB) (ada, ben *user) {
 	t.Helper()
 	remote := t.TempDir()
 	ada, ben = alone(t), newUser(t, "ben")
@@ -166,7 +166,7 @@ const (
 )
 
 // keepSIS sets where some clones keep their SIS.
-func keepSIS(t *testing.T, how string, users ...*user) {
+func keepSIS(t testing.TB, how string, users ...*user) {
 	t.Helper()
 	var address string
 	for _, u := range users {
