@@ -158,5 +158,7 @@ func (v *visit) showUpload(view *uploadView, err error) error {
 	if err != nil {
 		view.Preview, view.Changed, view.Obstacles = nil, false, diag.All(err)
 	}
-	return v.show(page{frame: f, Template: "upload", Section: "Inlets", Title: view.Title(), Data: view, Faults: view.faults()})
+	return v.show(page{
+		frame: f, Template: "upload", Section: "Inlets", Title: view.Title(), Data: view, Faults: view.faults(),
+	})
 }

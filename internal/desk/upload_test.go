@@ -124,10 +124,12 @@ func TestUploadWithoutAScript(t *testing.T) {
 	operator := s.enter(s.token)
 	page := operator.upload(http.StatusOK, "<b>.csv", meals, "answer", newTableAnswer)
 	holds(t, page, "Choose the file again", "canteen.b", "reconciles to the supplier")
-	seen, answer := attribute(t, page, `name="confirm" value="`), html.UnescapeString(attribute(t, page, `name="answer" value="`))
+	seen := attribute(t, page, `name="confirm" value="`)
+	answer := html.UnescapeString(attribute(t, page, `name="answer" value="`))
 
 	other := strings.NewReplacer("10", "11", "42", "43").Replace(meals)
-	holds(t, operator.upload(http.StatusConflict, "<b>.csv", other, "answer", answer, "confirm", seen), "no longer the one")
+	holds(t, operator.upload(http.StatusConflict, "<b>.csv", other, "answer", answer, "confirm", seen),
+		"no longer the one")
 	holds(t, operator.upload(http.StatusOK, "<b>.csv", meals, "answer", answer, "confirm", seen), "Added &lt;b&gt;.csv")
 	holds(t, operator.upload(http.StatusOK, "<b>.csv", meals, "answer", answer, "confirm", seen), "Already added")
 }
@@ -163,7 +165,8 @@ func TestUploadInABrowser(t *testing.T) {
 	b.see("#said", "Added Meals 2026-02.csv", "now include it")
 	b.see("#channel-canteen", "Meals 2026-02.csv")
 	holds(t, gittest.Run(t, filepath.Join(dir, "dlz.git"), "ls-tree", "-r", "main"), "Meals 2026-02.csv")
-	equal(t, "the remote", gittest.Run(t, filepath.Join(dir, "afs.git"), "rev-parse", "main"), b.git("rev-parse", "HEAD"))
+	equal(t, "the remote", gittest.Run(t, filepath.Join(dir, "afs.git"), "rev-parse", "main"),
+		b.git("rev-parse", "HEAD"))
 }
 
 func TestAdviceForATerminalIsLeftOut(t *testing.T) {

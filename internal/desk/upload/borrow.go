@@ -42,6 +42,6 @@ func linkAll(from, to string, wanted func(name string) bool) {
 		case entry.Type().IsRegular() && wanted(name) && os.Link(source, link) != nil:
 			_ = files.Copy(source, link, 0o600)
 		}
-		return nil
+		return nil //nolint:nilerr // what cannot be read is made anew
 	})
 }

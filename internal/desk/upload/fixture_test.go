@@ -93,10 +93,10 @@ func (f *fixture) colleague(name, content string) {
 	gittest.Run(f, dir, "push", "--quiet")
 }
 
-// hook gives a remote a hook.
-func (f *fixture) hook(remote, name, script string) {
+// hook gives a remote a script that runs before it takes a push.
+func (f *fixture) hook(remote, script string) {
 	f.must(os.MkdirAll(f.path(remote, "hooks"), 0o700))
-	f.must(os.WriteFile(f.path(remote, "hooks", name), []byte("#!/bin/sh\n"+script+"\n"), 0o700))
+	f.must(os.WriteFile(f.path(remote, "hooks", "pre-receive"), []byte("#!/bin/sh\n"+script+"\n"), 0o700))
 }
 
 func (f *fixture) make() {

@@ -155,7 +155,8 @@ func (c *clone) explain(err error, fault *diag.Error) error {
 	if !ok {
 		return err
 	}
-	return fault.WithDetail("%s", failure.Stderr).WithHint("try again later; if it lasts, show this to the desk’s owner")
+	return fault.WithDetail("%s", failure.Stderr).
+		WithHint("try again later; if it lasts, show this to the desk’s owner")
 }
 
 // reword takes the trial's folders out of faults.

@@ -95,7 +95,9 @@ func (t *trial) close() {
 	_ = os.RemoveAll(t.dir) // closing the upload tries again
 }
 
-func (t *trial) newClone(ctx context.Context, name string, of *git.Repo, bare bool, own ...git.Setting) (*clone, error) {
+func (t *trial) newClone(
+	ctx context.Context, name string, of *git.Repo, bare bool, own ...git.Setting,
+) (*clone, error) {
 	u := notes.UpstreamOf(ctx, of)
 	target := git.Target{Remote: u.Remote, Branch: u.Branch}
 	if u.Remote == "" {
@@ -119,7 +121,8 @@ func refuseSideBranch(ctx context.Context, name string, repo *git.Repo, target g
 			WithHint(hint, "finish it")
 	}
 	if repo.Branch(ctx) == "" {
-		return diag.Errorf(diag.Conflict, "this desk’s %s is on no branch", name).WithHint(hint, "switch to the main one")
+		return diag.Errorf(diag.Conflict, "this desk’s %s is on no branch", name).
+			WithHint(hint, "switch to the main one")
 	}
 	main := cmp.Or(repo.DefaultBranch(ctx, target.Remote), usualBranch(ctx, repo, target.Branch))
 	if main != target.Branch {

@@ -104,14 +104,16 @@ func (u *Upload) Add(given string, content io.Reader) error {
 		return diag.Errorf(diag.Usage, "%.60q cannot be the name of a delivery", given).
 			WithHint("give the file a plain name of at most %d letters", longestName/2)
 	case len(u.names) == MaxFiles:
-		return diag.Errorf(diag.LimitExceeded, "an upload holds at most %d files", MaxFiles).WithHint("send fewer at once")
+		return diag.Errorf(diag.LimitExceeded, "an upload holds at most %d files", MaxFiles).
+			WithHint("send fewer at once")
 	}
 	if err := os.MkdirAll(u.path(""), 0o700); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(u.path(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
-		return diag.Errorf(diag.Usage, "two of the files are named %s", name).WithHint("rename one, or send each by itself")
+		return diag.Errorf(diag.Usage, "two of the files are named %s", name).
+			WithHint("rename one, or send each by itself")
 	} else if err != nil {
 		return err
 	}

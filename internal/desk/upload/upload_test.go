@@ -152,19 +152,19 @@ func TestRemotesThatDeclineOrMove(t *testing.T) {
 	f.unchangedBy(func() { refused("the AFS’s remote did not take", false) })
 	f.afs.Git("config", "--unset", "remote.origin.receivepack")
 
-	f.hook("dlz.git", "pre-receive", "exit 1")
+	f.hook("dlz.git", "exit 1")
 	f.unchangedBy(func() { refused("the DLZ’s remote did not take", false) })
 
-	f.hook("dlz.git", "pre-receive", "")
-	f.hook("afs.git", "pre-receive", "exit 1")
+	f.hook("dlz.git", "")
+	f.hook("afs.git", "exit 1")
 	refused("the AFS’s remote did not take", true)
 
 	// Notes are published just as the AFS's commit arrives.
-	f.hook("afs.git", "pre-receive", "")
+	f.hook("afs.git", "")
 	f.colleague("notebook/.gitkeep", "")
 	notes := f.git("afs.git", "rev-parse", "main")
 	f.git("afs.git", "update-ref", "refs/heads/main", "main~")
-	f.hook("afs.git", "pre-receive", "rm hooks/pre-receive; env -u GIT_QUARANTINE_PATH git update-ref refs/heads/main "+notes)
+	f.hook("afs.git", "rm hooks/pre-receive; env -u GIT_QUARANTINE_PATH git update-ref refs/heads/main "+notes)
 	f.february().land(seen)
 	f.equal("the parent", f.git("afs.git", "rev-parse", "main~"), notes)
 	f.equal("the DLZ's commits", f.git("dlz.git", "rev-list", "--count", "main"), 3)

@@ -66,7 +66,8 @@ func (s *Scanner) unclosedQuote() error {
 
 func (s *Scanner) textAfterQuote(at int) (int, error) {
 	if c := s.buf[at : at+1]; strings.Contains(Usual, string(c)) {
-		fault := s.fault(diag.SchemaMismatch, "has %q after a quoted cell, but the delimiter is %q", c, s.dialect.Delimiter)
+		fault := s.fault(diag.SchemaMismatch, "has %q after a quoted cell, but the delimiter is %q",
+			c, s.dialect.Delimiter)
 		return at + 1, AskDelimiter(fault, string(c))
 	}
 	if s.dialect.Escape == "" && bytes.Contains(s.buf[s.pos:at], []byte(`\"`)) {

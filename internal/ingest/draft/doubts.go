@@ -33,7 +33,9 @@ func (t *Table) Settle(spellings map[string]string) {
 // dropDoubt takes back the notice that a column stays text.
 func (t *Table) dropDoubt(c *Column) {
 	staysText := "column " + tabular.Quote(c.Name) + " stays text: "
-	t.Notices = slices.DeleteFunc(t.Notices, func(n diag.Notice) bool { return strings.HasPrefix(n.Message, staysText) })
+	t.Notices = slices.DeleteFunc(t.Notices, func(n diag.Notice) bool {
+		return strings.HasPrefix(n.Message, staysText)
+	})
 }
 
 // Doubts has a question for each column that stays text only because its dates or numbers read in two ways.

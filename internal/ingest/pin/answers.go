@@ -1,7 +1,9 @@
 package pin
 
 import (
+	"maps"
 	"math"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,7 +27,6 @@ const (
 	oneFile reach = iota
 	// namedAlike takes in the files whose names differ only in a date, so that a year of months is placed at once.
 	namedAlike
-	allFiles
 )
 
 // option is how an answer changes a request.
@@ -67,7 +68,7 @@ func counted(least int, set func(r *afs.Reading, n int)) option {
 
 // options has all that a question may offer. A later answer takes the place of one that it contradicts.
 var options = map[string]option{
-	"system":  plain(allFiles, func(q *Request, v string) { q.Governance.System, q.Channel = v, v }),
+	"system":  {namedAlike, setSystem},
 	"channel": {namedAlike, setChannel},
 	"table":   {namedAlike, setTable},
 	"file":    plain(namedAlike, func(q *Request, v string) { q.File = idOf(v) }),
@@ -90,8 +91,10 @@ var options = map[string]option{
 		q.Governance.Affects = strings.Fields(strings.ReplaceAll(v, ",", " "))
 	}),
 
-	"inner":        plain(oneFile, func(q *Request, v string) { q.Reading.Inner = v }),
-	"ignore-inner": plain(oneFile, func(q *Request, v string) { q.Reading.IgnoreInner = plus(q.Reading.IgnoreInner, v) }),
+	"inner": plain(oneFile, func(q *Request, v string) { q.Reading.Inner = v }),
+	"ignore-inner": plain(oneFile, func(q *Request, v string) {
+		q.Reading.IgnoreInner = plus(q.Reading.IgnoreInner, v)
+	}),
 	"sheet":        plain(oneFile, func(q *Request, v string) { q.Reading.Sheet, q.Reading.StackSheets = v, false }),
 	"stack-sheets": plain(oneFile, func(q *Request, _ string) { q.Reading.Sheet, q.Reading.StackSheets = "", true }),
 	"ignore-sheet": plain(oneFile, func(q *Request, v string) {
@@ -118,8 +121,10 @@ var options = map[string]option{
 	"rename":            {oneFile, setRename},
 	"no-rename":         plain(oneFile, func(q *Request, _ string) { q.noRename = true }),
 
-	"totals":          oneOf(oneFile, func(q *Request, v string) { q.Reading.Totals = v }, rule.Reconcile, rule.Keep),
-	"total-column":    plain(oneFile, func(q *Request, v string) { q.Reading.TotalColumns = plus(q.Reading.TotalColumns, v) }),
+	"totals": oneOf(oneFile, func(q *Request, v string) { q.Reading.Totals = v }, rule.Reconcile, rule.Keep),
+	"total-column": plain(oneFile, func(q *Request, v string) {
+		q.Reading.TotalColumns = plus(q.Reading.TotalColumns, v)
+	}),
 	"total-tolerance": {oneFile, setTolerance},
 	"known-slip":      {oneFile, addSlip},
 }
@@ -138,11 +143,18 @@ func idOf(name string) string {
 // setChannel starts a file's placement anew.
 func setChannel(q *Request, o diag.Option) error {
 	q.Channel, q.File, q.New, q.Replace = idOf(o.Value), "", false, false
-	q.Series, q.Period, q.Type, q.Purpose = "", "", "", ""
+	q.Series, q.Period, q.Type, q.Purpose, q.system = "", "", "", "", ""
 	if q.Channel == "" {
 		return usage("%q cannot name a channel, which needs a letter from a to z", o.Value)
 	}
 	return nil
+}
+
+// setSystem has a file matched to a system's shapes, in a channel of that name. One with a date starts a series.
+func setSystem(q *Request, o diag.Option) error {
+	err := setChannel(q, o)
+	q.system, q.Series = o.Value, afs.LoadAll
+	return err
 }
 
 // setTable takes CHANNEL.FILE.
@@ -206,32 +218,40 @@ func (a Answer) Concerns(name string) bool {
 	return a.About == name || strings.HasPrefix(a.About, name+"/")
 }
 
-// answered is a copy of the request with the options that holds accepts.
-func (q *Request) answered(holds func(about string, reach reach) bool) *Request {
+// forFile is the request with the answers for one file. One for a file of an archive holds for no other.
+func (q *Request) forFile(name string) *Request {
+	if len(q.Answers) == 0 {
+		return q
+	}
 	own := *q
 	for _, a := range q.Answers {
 		for _, o := range a.Options {
-			if known := options[o.Key]; holds(a.About, known.reach) {
-				_ = known.set(&own, o) // checkRequest has tried each
+			known, ok := options[o.Key]
+			if ok && (a.About == name || known.reach == namedAlike && areAlike(a.About, name)) {
+				_ = known.set(&own, o) // checkRequest reports an answer that is wrong
 			}
 		}
 	}
 	return &own
 }
 
-// forAll is the request with the answers that hold for all its files.
-func (q *Request) forAll() *Request {
-	return q.answered(func(_ string, reach reach) bool { return reach == allFiles })
-}
-
-// forFile is the request with the answers for one file. One for a file of an archive holds for no other.
-func (q *Request) forFile(name string) *Request {
+// bySystem parts a request by the systems that the answers name, since the files of each are matched together.
+func (q *Request) bySystem() []Request {
 	if len(q.Answers) == 0 {
-		return q
+		return []Request{*q}
 	}
-	return q.answered(func(about string, reach reach) bool {
-		return reach != allFiles && about == name || reach == namedAlike && areAlike(about, name)
-	})
+	paths := map[string][]string{}
+	for _, path := range q.Paths {
+		system := q.forFile(filepath.Base(path)).system
+		paths[system] = append(paths[system], path)
+	}
+	var parts []Request
+	for _, system := range slices.Sorted(maps.Keys(paths)) {
+		part := *q
+		part.Paths, part.Channel, part.Governance.System = paths[system], idOf(system), system
+		parts = append(parts, part)
+	}
+	return parts
 }
 
 // areAlike reports whether two names differ in a date at most. Names in another script have no stem to compare.

@@ -92,7 +92,8 @@ func (c columnChange) refuseTwin(cells, names []string) error {
 				c.place, tabular.Quote(cell)).
 				WithHint("if the first is, add --rename %s; if the second is, add --rename %s --rename %s",
 					ui.Shell(names[i]+"=NAME"), ui.Shell(names[twin]+"=NAME"), ui.Shell(names[i]+"="+names[twin])).
-				Ask("Two columns%s are headed %s. Which is the one that earlier files had?", c.place, tabular.Quote(cell)).
+				Ask("Two columns%s are headed %s. Which is the one that earlier files had?",
+					c.place, tabular.Quote(cell)).
 				Offer("The first", diag.Set("rename", names[i]).For(names[twin]+" (new)")).
 				Offer("The second", diag.Set("rename", names[twin]).For(names[twin]+" (new)"),
 					diag.Set("rename", names[i]).For(names[twin]))

@@ -240,7 +240,8 @@ func missingColumns(t *knownTable) error {
 		return err
 	}
 	if len(missing) > 3 {
-		fault := diag.Errorf(diag.SchemaMismatch, "the header lacks %s: %s", diag.Count(len(missing), "required column"), ui.Some(missing, 10)).
+		fault := diag.Errorf(diag.SchemaMismatch, "the header lacks %s: %s",
+			diag.Count(len(missing), "required column"), ui.Some(missing, 10)).
 			WithDetail("row %d has: %s", t.Header.Row, ui.Some(t.Names(), 10)).
 			WithHint("if this is another table, pin it with --new; if the supplier renamed them, add --rename SUPPLIERS=CONTRACTS for each")
 		return offerRenames(fault, missing, spare)

@@ -273,7 +273,8 @@ func (r *run) refuseClashes(all []*delivery) error {
 		case other == nil || other.sha256 == d.sha256 && other.Reading.Inner == d.Reading.Inner:
 			first[key], firstAt[d.inZone] = d, d
 		case isSeries:
-			fault := usage("%s and %s would both be the period %s of %s.%s", other.shown, d.shown, key[2], d.channel, d.file).
+			fault := usage("%s and %s would both be the period %s of %s.%s",
+				other.shown, d.shown, key[2], d.channel, d.file).
 				WithHint("pin them one at a time, each with its --period")
 			fault.Question.About = d.name
 			return offerOtherPeriod(fault, key[2])

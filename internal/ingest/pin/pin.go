@@ -78,6 +78,8 @@ type Request struct {
 	// spellings and noRename have no flag, since the user of a terminal edits the contract instead.
 	spellings map[string]string
 	noRename  bool
+	// system is the one that an answer has named for a file.
+	system string
 }
 
 // fetched is true for a fetch script's files, among which Replace may meet new periods.
@@ -126,7 +128,8 @@ type Result struct {
 	DLZCommit string `json:"dlz_commit"`
 	// Before and After are the contract's text.
 	Before, After []byte `json:"-"`
-	// OtherWays has, for each uploaded file that has found its entry, how else it could be taken. A failure has them too.
+	// OtherWays has, for each uploaded file that has found its entry, how else it could be taken.
+	// A run that fails has them too.
 	OtherWays []diag.Question `json:"-"`
 }
 
@@ -231,7 +234,7 @@ func (r *run) plan(ctx context.Context, q Request) error {
 	switch q.Job {
 	case PinFiles:
 		if err = r.openZone(ctx); err == nil {
-			err = r.requests(ctx, []Request{q})
+			err = r.requests(ctx, q.bySystem())
 		}
 	case PinFetched:
 		err = r.pinFetched(ctx, q)

@@ -106,12 +106,14 @@ func (r *run) placements(d *delivery) []diag.Choice {
 	for _, c := range r.contract.Channels {
 		readsArchives := slices.ContainsFunc(c.Files, func(f *afs.File) bool { return len(innerPins(c, f)) > 0 })
 		if readsArchives && archive.Named(d.name) {
-			choices = append(choices, choice("The tables of "+c.ID+", as its last archive was", diag.Set("channel", c.ID)))
+			choices = append(choices,
+				choice("The tables of "+c.ID+", as its last archive was", diag.Set("channel", c.ID)))
 		}
 	}
 	for _, system := range shape.Systems(os.DirFS(r.dir)) {
 		if !slices.ContainsFunc(r.contract.Channels, func(c *afs.Channel) bool { return c.SourceSystem == system }) {
-			choices = append(choices, choice("These are all the files of the system "+system, diag.Set("system", system)))
+			choices = append(choices,
+				choice("One of those that the system "+system+" exports", diag.Set("system", system)))
 		}
 	}
 	return append(choices, r.newTable(d))
@@ -128,7 +130,9 @@ func innerPins(c *afs.Channel, f *afs.File) []afs.Pin {
 // likelyEntries lists the entries that take deliveries, those first whose names share most with the delivery's.
 func (r *run) likelyEntries(d *delivery) []candidate {
 	entries := candidates(r.contract, &Request{})
-	entries = slices.DeleteFunc(entries, func(n candidate) bool { return r.contract.Channel(n.channel).Cadence == afs.Regen })
+	entries = slices.DeleteFunc(entries, func(n candidate) bool {
+		return r.contract.Channel(n.channel).Cadence == afs.Regen
+	})
 	own := undatedWords(d.name)
 	unshared := func(n candidate) int {
 		return len(without(own, slices.Concat(undatedWords(n.example), strings.Split(n.file, "_"))))

@@ -36,7 +36,9 @@ func (f *fixture) converse(paths []string, replies ...reply) []*Pinned {
 		}
 		question := faults[0].Question
 		f.contains(question.Text+faults[0].Message, r.asked)
-		at := slices.IndexFunc(question.Choices, func(c diag.Choice) bool { return strings.HasPrefix(c.Label, r.label) })
+		at := slices.IndexFunc(question.Choices, func(c diag.Choice) bool {
+			return strings.HasPrefix(c.Label, r.label)
+		})
 		if at < 0 {
 			f.Fatalf("%v does not offer %q: %+v", err, r.label, question)
 		}
@@ -73,11 +75,21 @@ func TestEachQuestionHasAnAnswerThatSettlesIt(t *testing.T) {
 		"a known table and its period": {plain, "all", "export.csv", other, []reply{
 			say("Which table", "The table erp.a"), say("Which period", "This one", "2026-02"),
 		}, `period: "2026-02"`},
-		"a correction":     {plain, "all", "a_2026-01.csv", other, []reply{say("already", "A correction")}, "replaced_by"},
-		"a series begins":  {plain, "", "a_2026-02.csv", other, []reply{say("has a file", "Another period")}, "load: all"},
-		"a file replaced":  {plain, "", "a_2026-02.csv", other, []reply{say("has a file", "A correction")}, "a_2026-02.csv"},
-		"the same bytes":   {plain, "all", "a_2026-02.csv", plain, []reply{say("same bytes", "The two")}, `period: "2026-02"`},
-		"a renamed column": {plain, "all", "a_2026-02.csv", "id,Betrag\n3,1.25\n", []reply{say("missing", "The supplier")}, "Betrag: amount"},
+		"a correction": {plain, "all", "a_2026-01.csv", other, []reply{
+			say("already", "A correction"),
+		}, "replaced_by"},
+		"a series begins": {plain, "", "a_2026-02.csv", other, []reply{
+			say("has a file", "Another period"),
+		}, "load: all"},
+		"a file replaced": {plain, "", "a_2026-02.csv", other, []reply{
+			say("has a file", "A correction"),
+		}, "a_2026-02.csv"},
+		"the same bytes": {plain, "all", "a_2026-02.csv", plain, []reply{
+			say("same bytes", "The two"),
+		}, `period: "2026-02"`},
+		"a renamed column": {plain, "all", "a_2026-02.csv", "id,Betrag\n3,1.25\n", []reply{
+			say("missing", "The supplier"),
+		}, "Betrag: amount"},
 		"a twin column": {plain, "all", "a_2026-02.csv", "id,amount,amount\n3,1.25,2.50\n", []reply{
 			say("Two columns", "The second"),
 		}, "amount_2: amount"},
@@ -109,7 +121,8 @@ func TestEachQuestionHasAnAnswerThatSettlesIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
 			if c.earlier != "" {
-				f.pin(Request{Channel: "erp", File: "a", Series: c.series}, f.file("a_2026-01"+extension(c.file), c.earlier))
+				f.pin(Request{Channel: "erp", File: "a", Series: c.series},
+					f.file("a_2026-01"+extension(c.file), c.earlier))
 			}
 			f.converse([]string{f.file(c.file, c.text)}, c.replies...)
 			f.contains(f.contract(), c.want)
@@ -121,7 +134,8 @@ func TestOneAnswerPlacesFilesThatAreNamedAlike(t *testing.T) {
 	f := newFixture(t)
 	f.pin(Request{Channel: "erp", Series: "all"}, f.file("wards_2026-01.csv", "id\n1\n"))
 	paths := []string{
-		f.file("cost Feb 2026.csv", "id\n2\n"), f.file("cost Jan 2026.csv", "id\n3\n"), f.file("wards_2026-02.csv", "id\n4\n"),
+		f.file("cost Feb 2026.csv", "id\n2\n"), f.file("cost Jan 2026.csv", "id\n3\n"),
+		f.file("wards_2026-02.csv", "id\n4\n"),
 	}
 	var placed []string
 	for _, p := range f.converse(paths, newTable("costs", "all", "system_export")) {
@@ -158,7 +172,8 @@ func TestQuestionsAboutAnArchive(t *testing.T) {
 
 func TestAnswersAreChecked(t *testing.T) {
 	for _, o := range []diag.Option{
-		diag.Set("fetch-script", "x.sh"), diag.Set("header-row", 0), diag.Set("footer", "two"), diag.Set("series", "some"),
+		diag.Set("fetch-script", "x.sh"), diag.Set("header-row", 0), diag.Set("footer", "two"),
+		diag.Set("series", "some"),
 		diag.Set("total-tolerance", "NaN"), diag.Set("channel", "?"), diag.Fill("period", "Period"),
 	} {
 		if err := (Answer{Options: []diag.Option{o}}).Check(); !diag.Is(err, diag.Usage) {
@@ -176,4 +191,26 @@ func TestAnUploadOfAWaitingFilePinsThatFile(t *testing.T) {
 	pins := f.converse([]string{f.file("a_2026-02.csv", "id\n2\n"), f.file("a_2026-03.csv", "id\n4\n")})
 	f.contains(pins[0].Path, "erp/a/a_2026-02.csv")
 	f.contains(pins[1].Path, pins[1].SHA256[:hashDigits])
+}
+
+func TestAnUploadStartsTwoSystemsAtOnce(t *testing.T) {
+	f := newFixture(t)
+	f.afs.Write("csv_schemas/erp.yml",
+		"wards: {required_columns: [ward, beds]}\ncosts: {required_columns: [id, cost]}\n")
+	f.afs.Write("csv_schemas/lab.yml", "results: {required_columns: [sample, value]}\n")
+	q := Request{Uploaded: true}
+	for name, file := range map[string][2]string{
+		"a.csv": {"erp", "ward,beds\nA,1\n"}, "b_2026-01.csv": {"erp", "id,cost\nx,2\n"},
+		"c.csv": {"lab", "sample,value\ns,3\n"},
+	} {
+		q.Paths = append(q.Paths, f.file(name, file[1]))
+		q.Answers = append(q.Answers, Answer{About: name, Options: []diag.Option{diag.Set("system", file[0])}})
+	}
+	result, err := Run(t.Context(), f.tenant, q)
+	f.check(err)
+	var placed []string
+	for _, p := range result.Pins {
+		placed = append(placed, p.Channel+"."+p.File+p.Period)
+	}
+	f.contains(placed, "[erp.wards erp.costs2026-01 lab.results]")
 }

@@ -25,7 +25,6 @@ func (r *run) request(ctx context.Context, request *Request) error {
 	if err := r.checkRequest(request); err != nil {
 		return err
 	}
-	request = request.forAll()
 	shapes, err := r.shapesFor(request)
 	if err != nil {
 		return err

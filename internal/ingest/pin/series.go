@@ -52,7 +52,8 @@ func (d *delivery) member(f *afs.File, p *Pinned) (yamledit.Map, *afs.Member, er
 	}
 	switch {
 	case replaced != nil && !d.Replace:
-		fault := d.fault(diag.Conflict, "%s.%s already has the period %s, from %s", d.channel, f.ID, period, replaced.Name).
+		fault := d.fault(diag.Conflict, "%s.%s already has the period %s, from %s",
+			d.channel, f.ID, period, replaced.Name).
 			WithHint("if this file corrects that one, add --replace; if it covers another period, say which with --period").
 			Ask("The table %s.%s has the period %s already. What is this file?", d.channel, f.ID, period).
 			Offer("A correction, which takes the place of "+path.Base(replaced.Name), replacing)

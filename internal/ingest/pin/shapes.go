@@ -131,7 +131,8 @@ func bestFit(d *delivery, t *draft.Table, shapes []shape.File) (*fit, error) {
 		for _, c := range t.Columns {
 			names = append(names, c.Name)
 		}
-		fault := d.fault(diag.SchemaMismatch, "it is most like %s, but lacks %s", near.shape.ID, ui.Some(near.missing, 10)).
+		fault := d.fault(diag.SchemaMismatch, "it is most like %s, but lacks %s",
+			near.shape.ID, ui.Some(near.missing, 10)).
 			WithDetail("its columns: %s", ui.Some(names, 30)).
 			WithHint("if a column has another name, add --rename THEIRS=%s; else ask for a new export", near.missing[0])
 		return &near, offerRenames(fault, near.missing, without(names, near.shape.Names()))

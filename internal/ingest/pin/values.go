@@ -25,7 +25,8 @@ func (d *delivery) showDecoded(ctx context.Context, p *Pinned) error {
 	if text, row := file.DecodedRow(ctx, d.Reading); row > 0 {
 		p.Changes = append(p.Changes, fmt.Sprintf("row %d in %s: %q", row, d.Reading.Encoding, text))
 		if !d.Uploaded {
-			p.Changes = append(p.Changes, "if that is garbled, pin the file again with another --encoding and --replace")
+			p.Changes = append(p.Changes,
+				"if that is garbled, pin the file again with another --encoding and --replace")
 		}
 	}
 	return nil
@@ -57,7 +58,8 @@ func (d *delivery) dateCells(c *draft.Column, previous afs.Column) (string, erro
 	case !c.MaySwap():
 		return previous.DateCells, nil
 	case d.DateCells == "" && previous.DateCells == "swap" && !c.HalfConverted():
-		fault := columnFault(c, "had day and month swapped before, and its date cells do not show whether they are now").
+		fault := columnFault(c,
+			"had day and month swapped before, and its date cells do not show whether they are now").
 			WithHint("say which with --date-cells swap or --date-cells keep")
 		return "", tabular.AskDateCells(fault, c.Name)
 	}
@@ -77,7 +79,8 @@ func refuseGroupedWholes(wholes, numeric []*draft.Column, decimal string) error 
 	}
 	for _, c := range wholes {
 		if c.Ambiguous() != "" && c.Reads(draft.Notation{Decimal: "."}) {
-			fault := columnFault(c, "holds whole numbers, and the point of %s could mark decimals or thousands", c.Ambiguous()).
+			fault := columnFault(c, "holds whole numbers, and the point of %s could mark decimals or thousands",
+				c.Ambiguous()).
 				WithHint("say which with --decimal-separator . or --decimal-separator ,")
 			return draft.AskDecimal(fault)
 		}

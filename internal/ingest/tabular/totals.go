@@ -214,7 +214,8 @@ func (r *reconciler) wrongTotal(t totals.Total, f totals.Figure, found totals.Re
 	e = e.WithHint("ask the supplier for a corrected file")
 	if tolerance := roundingOf(found); tolerance != "" {
 		e = e.OrHint("if its figures are rounded, %s", set("total_tolerance", tolerance)).
-			Offer("Its figures are rounded, so a total may be off by "+tolerance, diag.Set("total-tolerance", tolerance))
+			Offer("Its figures are rounded, so a total may be off by "+tolerance,
+				diag.Set("total-tolerance", tolerance))
 	}
 	e = e.OrHint("if the rows are right, %s", set("known_slips", SlipRow(t.Row))).
 		Offer("The rows are right, and the total is wrong", diag.Fill("known-slip", "Why").For(strconv.Itoa(t.Row)))

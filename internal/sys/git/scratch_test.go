@@ -29,7 +29,8 @@ func TestAScratchOfAShallowCloneInAnOddFolder(t *testing.T) {
 	must(err)
 	defer owner.Close()
 
-	s, err := owner.NewScratch(ctx, filepath.Join(dir, "x", "scratch"), false, git.Target{Remote: "origin", Branch: "main"})
+	s, err := owner.NewScratch(ctx, filepath.Join(dir, "x", "scratch"), false,
+		git.Target{Remote: "origin", Branch: "main"})
 	must(err)
 	defer s.Close()
 	if s.MainDir() != owner.Dir {
