@@ -2,8 +2,12 @@ package afs
 
 import (
 	"cmp"
+	"fmt"
 	"path"
+	"slices"
 	"strings"
+
+	"github.com/git-jin/git-jin/internal/rule"
 )
 
 // kinds is a set of the kinds of file that reading options tell apart.
@@ -44,26 +48,28 @@ func (k *checker) fit(c *Channel, f *File) {
 	if c.Script != "" {
 		k.forbid("is not for a channel with a script, which gets the whole archive", "remove it", key{"inner", &f.Inner})
 	}
-	var read kinds
-	for _, output := range f.Output {
-		read |= kindOf(output)
-	}
+	names := slices.Clone(f.Output)
 	pinsAreRead := c.Script == ""
 	if f.Source != nil {
 		if pinsAreRead && !f.IsSeries() {
-			read |= kindOf(cmp.Or(f.Inner, f.Source.Path))
+			names = append(names, cmp.Or(f.Inner, f.Source.Path))
 		}
 		for _, m := range f.Source.Members {
 			k.agree(&m.Reading, f.Expected.Sheets)
 			if pinsAreRead {
-				read |= kindOf(cmp.Or(m.Inner, m.Name))
+				names = append(names, cmp.Or(m.Inner, m.Name))
 				k.fitMember(f, m)
 			}
 		}
 	}
-	if read == 0 {
+	if len(names) == 0 {
 		return
 	}
+	var read kinds
+	for _, name := range names {
+		read |= kindOf(name)
+	}
+	k.fitFormat(&f.Reading, names...)
 	k.fitKinds(&f.Reading, read, pinsAreRead)
 	if read&workbook == 0 {
 		k.forbid(notWorkbook, "state its columns directly under `expected`", key{"expected.sheets", &f.Expected.Sheets})
@@ -78,7 +84,17 @@ func (k *checker) fitMember(f *File, m *Member) {
 	if f.StackSheets && kind&workbook == 0 && m.ReplacedBy == "" {
 		k.fault(&m.Name, m.Line, "%s is no workbook, and its series has stack_sheets", m.Name).WithHint("pin it as a file of its own")
 	}
+	k.fitFormat(&m.Reading, cmp.Or(m.Inner, m.Name))
 	k.fitKinds(&m.Reading, kind, true)
+}
+
+// fitFormat refuses a stated format that the extension of each file overrules.
+func (k *checker) fitFormat(r *Reading, names ...string) {
+	fits := func(name string) bool { return rule.FormatFits(r.Format, name) }
+	if slices.Contains(rule.Formats, r.Format) && !slices.ContainsFunc(names, fits) {
+		reason := fmt.Sprintf("is %s, but a %s file is always read as its extension says", r.Format, path.Ext(names[0]))
+		k.forbid(reason, rule.FormatHint, key{"format", &r.Format})
+	}
 }
 
 // fitKinds refuses the stated options that fit none of the kinds, and clears the inherited ones.

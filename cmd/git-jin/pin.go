@@ -215,7 +215,17 @@ func checkPinFlags(c *call, q pin.Request) error {
 	if err == nil && q.Job == pin.PinSeam {
 		return checkSeamFlags(c)
 	}
-	return err
+	return cmp.Or(err, checkFormatFlag(c, q))
+}
+
+// checkFormatFlag refuses a --format that the extension of each named file overrules.
+func checkFormatFlag(c *call, q pin.Request) error {
+	fits := func(path string) bool { return rule.FormatFits(q.Reading.Format, cmp.Or(q.Reading.Inner, path)) }
+	if q.Reading.Format == "" || len(q.Paths) == 0 || slices.ContainsFunc(q.Paths, fits) {
+		return nil
+	}
+	return c.usage("--format is %s, but %s is always read as its extension says",
+		q.Reading.Format, cmp.Or(q.Reading.Inner, q.Paths[0])).WithHint(rule.FormatHint)
 }
 
 func checkSeamFlags(c *call) error {
@@ -223,6 +233,12 @@ func checkSeamFlags(c *call) error {
 		return c.usage("--seam takes no path").WithHint("the manifests in the other repository say which files there are")
 	}
 	fitting := []string{"seam", "channel", "file", "purpose", "series", "replace", "date", "source-system", "text", "dry-run"}
+	for _, flag := range totalsFlags() {
+		if name := flag.Names()[0]; c.flags.IsSet(name) {
+			return c.usage("--seam and --%s do not go together", name).
+				WithHint("remove it: every record of a seam is data, and its manifest counts them")
+		}
+	}
 	for _, flag := range pinFlags() {
 		if name := flag.Names()[0]; c.flags.IsSet(name) && !slices.Contains(fitting, name) {
 			return c.usage("--seam and --%s do not go together", name)
