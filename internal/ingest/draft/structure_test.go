@@ -157,6 +157,11 @@ func TestHeaders(t *testing.T) {
 		{name: "rows about time series", want: "!row 2 looks like a header…`--header-row 4`…`--header-rows 4`",
 			text: "Series,Hours,Jobs / Kind,Trend,Original / Month,3,3 / Id,A1,A2 / " +
 				"2025-03-01,10,4 / 2025-06-01,25,7 / 2025-09-01,21,8 / 2025-12-01,28,6 / 2026-03-01,22,9"},
+		{name: "a dash for each unit", text: "day,n / -,- / 2026-01-13,3 / 2026-01-14,12",
+			want: "day,n / 2026-01-13,3 / 2026-01-14,12"},
+		{name: "ruled lines", text: "Costs / ====,==== / ward,n / ----,---- / a,3 / b,12 / Source: the ledger / ====,====",
+			want: "ward,n / a,3 / b,12"},
+		{name: "a ruled line under one name", text: "ward / ---- / North / South", want: "ward / North / South"},
 		{name: "a unit beside a dash", text: "day,n,cost / ,-,$ / 2026-01-13,3,10 / 2026-01-14,12,25",
 			want: "day,n,cost $ / 2026-01-13,3,10 / 2026-01-14,12,25"},
 		{name: "rows that grow wider", text: "id,cost / 1,10 / 2,25,x / 3,31,x", want: "!row 3…right of the header"},

@@ -178,11 +178,11 @@ func (p *part) refuseUnproved(ctx context.Context) error {
 	return tabular.CheckEnding(ctx, p.csvRows(), p.output.Header, p.totalsReading())
 }
 
-// totalsReading is the part's reading. A seam's manifest counts every row, so none of those is a total.
+// totalsReading is the part's reading. A seam's manifest counts every row, so none is a total or a ruled line.
 func (p *part) totalsReading() afs.Reading {
 	reading := p.reading
 	if source := p.unit.pin.File.Source; source != nil && source.Seam != "" && reading.Totals == "" {
-		reading.Totals = rule.Keep
+		reading.Totals, reading.KeepEmptyRows = rule.Keep, true
 		reading.Footer = cmp.Or(reading.Footer, &afs.Footer{})
 	}
 	return reading

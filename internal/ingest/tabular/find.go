@@ -162,7 +162,10 @@ func (s *sample) namesLeftPart(i int) bool {
 	return next.hasAmounts() && !slices.ContainsFunc(s.lines[i:], func(row line) bool { return row.cell(l.extent()) != "" })
 }
 
-func (s *sample) gapAfter(i int) bool { return s.lines[i+1].number > s.lines[i].number+1 }
+func (s *sample) gapAfter(i int) bool {
+	next := s.lines[i+1]
+	return next.number > s.lines[i].number+next.rules+1
+}
 
 // namesFollow is true if the next line to be full, with no figures before it, is different words over figures.
 func (s *sample) namesFollow(i, full int) bool {

@@ -62,7 +62,7 @@ func (l *lastRows) inOrder() []*grid.Row {
 	return rows
 }
 
-// checkFooter lets a footer cut nothing but remarks and totals.
+// checkFooter lets a footer cut nothing but remarks, totals and ruled lines.
 func checkFooter(reading afs.Reading, rows []*grid.Row, found totals.Result) error {
 	size := footerRows(reading)
 	if size == 0 {
@@ -84,6 +84,10 @@ func checkFooter(reading afs.Reading, rows []*grid.Row, found totals.Result) err
 	// Once a remark or a total has ended the table, a row with few values is no data.
 	ended := false
 	for _, row := range rows {
+		if slices.Contains(found.Rules, row.Number) {
+			ended = true
+			continue
+		}
 		_, isTotal := slices.BinarySearchFunc(found.Totals, row.Number, func(t totals.Total, n int) int { return t.Row - n })
 		at, isSparse := slices.BinarySearchFunc(found.Remarks, row.Number, func(r totals.Remark, n int) int { return r.Row - n })
 		ended = isTotal || isSparse && (ended || found.Remarks[at].Look != totals.LikeData || contains != "" && holds(row))

@@ -81,6 +81,7 @@ func (p *pages) add(row *grid.Row) error {
 		return nil
 	}
 	isTitle, isPageNumber := p.resembles(row)
+	isTitle = isTitle || len(p.waiting) > 0 && rulingOf(row) != unruled
 	if isPageNumber && standsAlone(row) {
 		return nil
 	}

@@ -22,6 +22,8 @@ type line struct {
 	classes []class
 	// filled counts the values, and fields the cells of a text, blank ones too.
 	filled, fields int
+	// rules counts the ruled lines that a sample has left out since the line before.
+	rules int
 }
 
 func lineOf(row *grid.Row) line {
@@ -88,7 +90,7 @@ type sample struct {
 	isText bool
 }
 
-// takeSample returns the first rows that have a value, also those before a fault.
+// takeSample returns the first rows that have a value, also those before a fault. It leaves out ruled lines.
 func takeSample(ctx context.Context, rows format.Rows, reading afs.Reading) (*sample, error) {
 	area, err := parseArea(reading)
 	s := &sample{area: area, isText: rows.Delimiter != ""}
@@ -100,11 +102,17 @@ func takeSample(ctx context.Context, rows format.Rows, reading afs.Reading) (*sa
 		return s, err
 	}
 	merger.headerEnd = grid.MaxRows
+	rules := 0
 	err = rows.Each(ctx, func(row *grid.Row) error {
 		if row.Number < area.top {
 			return nil
 		}
-		if l := lineOf(area.crop(merger.apply(row))); l.filled > 0 {
+		row = area.crop(merger.apply(row))
+		l := lineOf(row)
+		if rulingOf(row) == drawn && row.Number != area.top {
+			rules++
+		} else if l.filled > 0 {
+			l.rules, rules = rules, 0
 			s.lines = append(s.lines, l)
 		}
 		if len(s.lines) == SampleRows || area.bottom > 0 && row.Number >= area.bottom {

@@ -49,6 +49,7 @@ func (p *Pass) Shape(ctx context.Context, rows format.Rows, reading afs.Reading,
 		return Summary{}, err
 	}
 	s.merger.headerEnd = grid.MaxRows
+	s.rules.longest = p.signs
 	s.pages = pages{data: s.addBody, again: func(row *grid.Row) { s.neighbours.headerAgain(row) }}
 	if err = rows.Each(ctx, s.add); err == nil && s.refused == nil {
 		err = s.flush()
@@ -81,6 +82,7 @@ type shaper struct {
 	top         int
 	headerLines []line
 	pages       pages
+	rules       rules
 	neighbours  *neighbours
 	widths      widths
 	// rightmost is the last column with a value, if that is to the right of the header.
@@ -123,6 +125,8 @@ func (s *shaper) add(whole *grid.Row) error {
 		return s.seekHeader(row)
 	case s.area.bottom > 0 && row.Number > s.area.bottom:
 		return s.belowRange(row, first)
+	case s.header == nil && s.isRuleAtHeader(row):
+		return nil
 	case s.header == nil:
 		s.widths.uncropped = max(s.widths.uncropped, cells, s.area.left+s.area.width)
 		return s.takeHeader(row)
@@ -131,6 +135,12 @@ func (s *shaper) add(whole *grid.Row) error {
 		s.widths.add(row.Number, cells)
 	}
 	return s.pages.add(row)
+}
+
+// isRuleAtHeader is true for a line above the header or within it, unless the contract names its row as the header.
+func (s *shaper) isRuleAtHeader(row *grid.Row) bool {
+	isStated := row.Number == s.area.top && !s.reading.NoHeader
+	return !isStated && !s.reading.KeepEmptyRows && rulingOf(row) == drawn
 }
 
 // keepsEmpty reports whether a row with no value is data. A blank line is a row only of a table with one column.
@@ -174,19 +184,24 @@ func (s *shaper) secondTable() error {
 
 // addBody takes a row under the header that is not part of a page's frame.
 func (s *shaper) addBody(row *grid.Row) error {
-	// A closed range says where the table ends.
-	if s.area.bottom == 0 {
-		s.neighbours.add(row)
-	}
 	s.lastRow = row.Number
 	if s.totals == nil {
 		s.totals = newReconciler(s.reading, *s.header, s.pass)
 	}
-	isTotal := s.totals.leavesOut(row)
-	if size := footerRows(s.reading); size > 0 {
-		return s.last.add(row, isTotal, size, s.emit)
+	isLeftOut := !s.reading.KeepEmptyRows && s.rules.isRule(row, len(s.header.Cells))
+	if isLeftOut {
+		s.totals.addRule(row)
+	} else {
+		// A closed range says where the table ends.
+		if s.area.bottom == 0 {
+			s.neighbours.add(row)
+		}
+		isLeftOut = s.totals.leavesOut(row)
 	}
-	if isTotal {
+	if size := footerRows(s.reading); size > 0 {
+		return s.last.add(row, isLeftOut, size, s.emit)
+	}
+	if isLeftOut {
 		return nil
 	}
 	return s.emit(row)
@@ -206,6 +221,9 @@ func (s *shaper) crop(row *grid.Row) *grid.Row {
 }
 
 func (s *shaper) belowRange(row *grid.Row, first int) error {
+	if rulingOf(row) == drawn {
+		return nil
+	}
 	if s.reading.NotesBelow {
 		if row.Number == s.area.bottom+1 && s.neighbours != nil && s.lastRow == s.area.bottom && lineOf(row).hasAmounts() {
 			s.summary.RunsOn = row.Number
@@ -288,6 +306,9 @@ func (s *shaper) finish() error {
 		return RowFault(s.area.top, "should be the header, but there is no value from there on").WithHint("correct `header_row` or `range`, or ask for a new export")
 	case s.header == nil:
 		return diag.Errorf(diag.SchemaMismatch, "it is empty, without even a header").WithHint("ask for a new export")
+	case s.rules.leftOutData():
+		s.pass.signs, s.pass.again = s.rules.longest, true
+		return errReadAgain
 	case s.totals == nil:
 		s.totals = newReconciler(s.reading, *s.header, s.pass)
 	}

@@ -117,3 +117,29 @@ func TestProposeFindsTheDelimiterAndTheHeader(t *testing.T) {
 		t.Errorf("got %+v, %v", reading, err)
 	}
 }
+
+func TestRuledLinesAreNoData(t *testing.T) {
+	footer := func(rows int) afs.Reading { return afs.Reading{Footer: &afs.Footer{Rows: rows}} }
+	for _, c := range []struct {
+		text    string
+		reading afs.Reading
+		want    string
+	}{
+		{"a,b\n-,-\nx,1\n-\ny,-\n", afs.Reading{}, "a|b/3:x|1/5:y|-"},
+		{"====,====\na,b\n----+----\nx,-1\n, ___\ny,2\n────,──,──\n", afs.Reading{}, "a|b/4:x|-1/6:y|2"},
+		{"Title\n----\na,b\nx,1\nTitle\n----\na,b\ny,2\n", afs.Reading{HeaderRow: 3}, "a|b/4:x|1/8:y|2"},
+		{costs + ",-----\nTotal,74.85\n,=====\n", afs.Reading{Totals: "reconcile"}, costsRead},
+		{costs + "-----,\nTotal,74.85\n", footer(2), costsRead},
+		{costs + "-----,\nTotal,74.85\n", footer(1), costsRead},
+		{costs + "-----,\n", afs.Reading{Range: "A1:B4"}, costsRead},
+
+		{"a,b\n-,-\n+,-\n-,+\n----,----\n-,-\n", afs.Reading{}, "a|b/2:-|-/3:+|-/4:-|+/6:-|-"},
+		{"a\n---\n-\nx\n", afs.Reading{}, "a/3:-/4:x"},
+		{"a,b\n-,-\nx,1\n", afs.Reading{KeepEmptyRows: true}, "a|b/2:-|-/3:x|1"},
+	} {
+		got, err := shaped(t, c.text, c.reading)
+		if got != c.want || err != nil {
+			t.Errorf("%q gave %s, %v; want %s", c.text, got, err, c.want)
+		}
+	}
+}

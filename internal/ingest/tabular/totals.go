@@ -38,11 +38,13 @@ type Reconciled struct {
 // Pass is one reading of a table. It carries what it has found to the next.
 type Pass struct {
 	ending *Ending
+	// signs is what rules.longest came to in a reading that took a row of data for a ruled line.
+	signs []int
 	// again is true if the reading left out other rows than it should have.
 	again bool
 }
 
-var errTotalsMissed = errors.New("the table must be read again, without its totals")
+var errReadAgain = errors.New("the table must be read again, now that its rows of data are known")
 
 // TotalsLast calls read, which reads a table with Pass.Shape. A total may stand above its block, so only the table's
 // end shows which rows are totals. The first pass leaves out those that look like it. If that was wrong, it ends in an
@@ -50,8 +52,10 @@ var errTotalsMissed = errors.New("the table must be read again, without its tota
 func TotalsLast(earlier *Ending, read func(*Pass) error) error {
 	pass := &Pass{ending: earlier}
 	err := read(pass)
-	if pass.again {
-		return read(pass)
+	// The ruled lines and the totals can each ask for one more pass.
+	for pass.again {
+		pass.again = false
+		err = read(pass)
 	}
 	return err
 }
@@ -109,6 +113,12 @@ func (r *reconciler) leavesOut(row *grid.Row) bool {
 	return likely
 }
 
+func (r *reconciler) addRule(row *grid.Row) {
+	if r.finder != nil {
+		r.finder.AddRule(row.Number)
+	}
+}
+
 // finish holds what was found to the contract. Footer has the rows that `footer` cut.
 func (r *reconciler) finish(footer []*grid.Row) (Ending, error) {
 	if r.finder == nil {
@@ -136,7 +146,7 @@ func (r *reconciler) finish(footer []*grid.Row) (Ending, error) {
 		return e, nil
 	}
 	r.pass.ending, r.pass.again = &e, true
-	return e, errTotalsMissed
+	return e, errReadAgain
 }
 
 func (r *reconciler) checkTotals(e *Ending, cut int) error {

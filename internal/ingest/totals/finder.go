@@ -41,6 +41,7 @@ type Finder struct {
 	columns    []column
 	lines      []line
 	remarks    remarks
+	rules      []int
 	lastRow    int
 
 	// settled is true once the first rows have shown the notation, the keys and the looks of a total.
@@ -86,6 +87,12 @@ func (f *Finder) Add(row *grid.Row) (likely bool) {
 		f.addFirst(row, &l)
 	}
 	return l.wording >= plain && (l.hasNumber || l.wording == computed)
+}
+
+// AddRule takes the number of a row that is a ruled line. It parts the rows around it as an empty row does.
+func (f *Finder) AddRule(row int) {
+	const most = 200
+	f.rules = append(f.rules[max(0, len(f.rules)-most):], row)
 }
 
 // scan reads a row's numbers into f.cells and its looks into l, and counts its values.
@@ -311,5 +318,6 @@ func (f *Finder) Finish() Result {
 		result = f.search(true).report()
 	}
 	result.Remarks = f.remarks.finish(result.Totals)
+	result.Rules = f.rules
 	return result
 }

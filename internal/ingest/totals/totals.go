@@ -35,11 +35,13 @@ type Options struct {
 type Result struct {
 	Totals  []Total
 	Remarks []Remark
+	// Rules are the rows of the last ruled lines.
+	Rules []int
 	// Columns are those that the totals add up. It is empty for a table with one column of numbers.
 	Columns []int
 }
 
-// RowsFrom counts the remarks and totals from a row to the table's end.
+// RowsFrom counts the remarks, totals and ruled lines from a row to the table's end.
 func (r Result) RowsFrom(row int) int {
 	count := 0
 	for _, t := range r.Totals {
@@ -49,6 +51,11 @@ func (r Result) RowsFrom(row int) int {
 	}
 	for _, remark := range r.Remarks {
 		if remark.Row >= row {
+			count++
+		}
+	}
+	for _, rule := range r.Rules {
+		if rule >= row {
 			count++
 		}
 	}
