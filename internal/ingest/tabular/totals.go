@@ -150,6 +150,10 @@ func (r *reconciler) finish(footer []*grid.Row) (Ending, error) {
 }
 
 func (r *reconciler) checkTotals(e *Ending, cut int) error {
+	// This is also the cause of any total that seems not to add up.
+	if e.Found.DoubleCount != nil && r.reading.Totals != rule.Keep {
+		return doubleCount(e.Found.DoubleCount)
+	}
 	var undecided, wrong Repeats
 	for _, t := range e.Found.Totals {
 		slip, inFooter := r.slipOf(t.Row), t.Row >= cut
@@ -187,14 +191,16 @@ func (r *reconciler) slipOf(row int) string {
 }
 
 // blockOf names the rows that a total adds up.
-func blockOf(t totals.Total) string {
-	switch t.First {
+func blockOf(t totals.Total) string { return spellRows(t.First, t.Last) }
+
+func spellRows(first, last int) string {
+	switch first {
 	case 0:
 		return "no rows"
-	case t.Last:
-		return fmt.Sprintf("row %d", t.First)
+	case last:
+		return fmt.Sprintf("row %d", first)
 	}
-	return fmt.Sprintf("rows %d to %d", t.First, t.Last)
+	return fmt.Sprintf("rows %d to %d", first, last)
 }
 
 func undecidedTotal(t totals.Total) *diag.Error {
@@ -215,6 +221,43 @@ func undecidedTotal(t totals.Total) *diag.Error {
 		return e.WithDetail("it is labelled %s, and adds up %s", Quote(t.Label), blockOf(t))
 	}
 	return e.WithDetail("it adds up %s", blockOf(t))
+}
+
+// doubleCount words totals that cannot be left out, since nothing shows that all of them were found.
+func doubleCount(d *totals.DoubleCount) *diag.Error {
+	const twice = "so a sum over the table would count twice"
+	var e *diag.Error
+	switch {
+	case len(d.Blocks) > 0:
+		e = RowFault(d.Row, "is the sum of %s and again of %s, %s",
+			spellRows(d.Blocks[0].First, d.Blocks[0].Last), spellRows(d.Blocks[1].First, d.Blocks[1].Last), twice).
+			WithDetail("the table breaks one total down in more than one way")
+	case len(d.Parts) > 0:
+		e = RowFault(d.Row, "is the sum of rows %s, which lie apart from it, %s", spellParts(d), twice)
+		if d.Peers > 0 {
+			e = e.WithDetail("and at least %s like it", diag.Count(d.Peers, "more row"))
+		}
+	case d.Peers > 0:
+		e = RowFault(d.Row, "starts %d totals of the other rows, which lie apart from them, %s", d.Peers+1, twice)
+	default:
+		e = RowFault(d.Row, "is the sum of all the other rows, above and below it, %s", twice)
+	}
+	if d.Label != "" {
+		e = e.WithDetail("row %d is labelled %s", d.Row, Quote(d.Label))
+	}
+	return e.WithHint("%s to load every row, and choose in a model the rows that count; or ask for an export "+
+		"with one level of detail", set("totals", rule.Keep))
+}
+
+func spellParts(d *totals.DoubleCount) string {
+	var parts []string
+	for _, row := range d.Parts {
+		parts = append(parts, strconv.Itoa(row))
+	}
+	if d.PartCount > len(parts) {
+		parts = append(parts, fmt.Sprintf("%d more", d.PartCount-len(parts)))
+	}
+	return rule.Join(parts, "and")
 }
 
 func (r *reconciler) wrongTotal(t totals.Total, f totals.Figure, found totals.Result) *diag.Error {

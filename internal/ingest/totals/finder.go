@@ -32,6 +32,9 @@ type line struct {
 	// texts and numbers have a bit for each of the first 64 columns.
 	texts, numbers uint64
 	hasNumber      bool
+	// keys has a hash of each of the first cells, for one of the first rows and for the head of a section.
+	keys   []uint32
+	isHead bool
 }
 
 // Finder takes the rows of one table's body.
@@ -50,6 +53,9 @@ type Finder struct {
 	textKeys, numberKeys, steadyKeys uint64
 	// shapes are those of the totals among the first rows.
 	shapes map[shape]bool
+	// firstLines counts the first rows.
+	firstLines int
+	sections   sections
 
 	// run is the rows that were folded since the last line.
 	run line
@@ -92,6 +98,7 @@ func (f *Finder) Add(row *grid.Row) (likely bool) {
 // AddRule takes the number of a row that is a ruled line. It parts the rows around it as an empty row does.
 func (f *Finder) AddRule(row int) {
 	const most = 200
+	f.remarks.underRule = true
 	f.rules = append(f.rules[max(0, len(f.rules)-most):], row)
 }
 
@@ -187,11 +194,13 @@ func (f *Finder) addFirst(row *grid.Row, l *line) {
 			f.columns[i].texts++
 		}
 	}
+	l.keys = f.keysOf(row)
 	f.keep(row, l)
 	if n := len(f.lines); n >= firstRows || n >= fewestRows && n*len(f.columns) >= firstCells {
 		f.settle()
 		f.shapes = map[shape]bool{}
 		if !f.options.RemarksOnly {
+			f.findSections(row)
 			for _, t := range f.search(false).totals {
 				f.shapes[f.shapeOf(&f.lines[t.line])] = true
 			}
@@ -212,7 +221,7 @@ var placeholders = wordSet(`- – — . .. ... … * : n/a N/A NA [c] [x] [z] [u
 
 // settle fixes each column's notation, and finds the keys.
 func (f *Finder) settle() {
-	f.settled = true
+	f.settled, f.firstLines = true, len(f.lines)
 	usual := byte('.')
 	if f.options.DecimalComma {
 		usual = ','
@@ -262,7 +271,10 @@ func (f *Finder) addLater(row *grid.Row, l *line) {
 	if likely {
 		f.follow, f.distance = followers+1, 0
 	}
-	if f.follow == 0 && (len(f.shapes) == 0 || !f.shapes[s]) {
+	if f.sections.isHead(row) {
+		l.isHead, l.keys = true, f.keysOf(row)
+	}
+	if f.follow == 0 && !l.isHead && (len(f.shapes) == 0 || !f.shapes[s]) {
 		f.fold(l)
 		return
 	}
@@ -315,7 +327,9 @@ func (f *Finder) Finish() Result {
 	f.endRun()
 	var result Result
 	if !f.options.RemarksOnly {
-		result = f.search(true).report()
+		found := f.search(true)
+		result = found.report()
+		result.DoubleCount = found.doubleCount()
 	}
 	result.Remarks = f.remarks.finish(result.Totals)
 	result.Rules = f.rules

@@ -91,6 +91,9 @@ func (r *register) check(t *testing.T, seed uint64) {
 			got = append(got, total.Row)
 		}
 	}
+	if result.DoubleCount != nil {
+		t.Errorf("seed %d: got the double count %+v", seed, result.DoubleCount)
+	}
 	slices.Sort(r.totals)
 	if !slices.Equal(got, r.totals) || len(got) != len(result.Totals) {
 		t.Errorf("seed %d: got %.300s, want the rows %.300s\n%.900s", seed, spell(result.Totals), fmt.Sprint(r.totals), fmt.Sprint(r.rows))
@@ -121,7 +124,8 @@ func TestAChangedAmountShows(t *testing.T) {
 		r.group("w", 1+r.random.IntN(2), 5)
 		options := Options{Expected: true, Columns: []int{2, 4}, Labels: []string{"Hepsi"}}
 		r.rows[r.random.IntN(len(r.rows))][4] = r.money(30_000_000 + r.random.IntN(1000))
-		if result := findIn(r.rows, options); !slices.ContainsFunc(result.Totals, differs) {
+		result := findIn(r.rows, options)
+		if !slices.ContainsFunc(result.Totals, differs) || result.DoubleCount != nil {
 			t.Errorf("seed %d: got %s\n%v", seed, spell(result.Totals), r.rows)
 		}
 	}
@@ -155,7 +159,11 @@ func TestOrdinaryTablesHaveNoTotals(t *testing.T) {
 	for size, tables := range map[int]uint64{3: 500, 5: 500, 12: 500, 200: 100, 4000: 4, 60_000: 1} {
 		for seed := range tables {
 			table := ordinary(rand.New(rand.NewPCG(uint64(size), seed)), size)
-			if result := findIn(table, Options{}); len(result.Totals)+len(result.Remarks) > 0 {
+			result := findIn(table, Options{})
+			if result.DoubleCount != nil {
+				t.Errorf("%d rows, seed %d: got the double count %+v", size, seed, result.DoubleCount)
+			}
+			if len(result.Totals)+len(result.Remarks) > 0 {
 				t.Errorf("%d rows, seed %d: got %s %v\n%.500s", size, seed, spell(result.Totals), result.Remarks, fmt.Sprint(table))
 			}
 		}

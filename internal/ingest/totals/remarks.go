@@ -27,6 +27,8 @@ type remarks struct {
 	// lastData is the row before the tail.
 	lastData int
 	tail     []tailRow
+	// underRule is true if a ruled line has followed the last row of data.
+	underRule bool
 }
 
 // textColumn is what the cells of a column look like in the first rows.
@@ -45,6 +47,9 @@ type tailRow struct {
 func (r *remarks) add(row *grid.Row, l *line, filled int, f *Finder) {
 	const longestTail = 200
 	remark, ok := r.judge(row, l, filled, f)
+	if r.underRule && remark.Look == Unclear {
+		remark.Look = LikeRemark
+	}
 	switch {
 	case ok && (len(r.tail) < longestTail || r.tail[len(r.tail)-1].Look != LikeData):
 		r.tail = append(r.tail, tailRow{Remark: remark})
@@ -54,7 +59,7 @@ func (r *remarks) add(row *grid.Row, l *line, filled int, f *Finder) {
 		return
 	}
 	r.sparse += len(r.tail)
-	r.tail = r.tail[:0]
+	r.tail, r.underRule = r.tail[:0], false
 	r.rows++
 	r.lastData = row.Number
 	r.fullest = max(r.fullest, filled)

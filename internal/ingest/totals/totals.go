@@ -5,6 +5,7 @@
 // and after those only of the rows that could be totals, with one sum for each run of others. The search
 // then pairs rows with the blocks that they add up (search.go), weighs each pair against chance
 // (evidence.go), and takes in the rows that claim to be totals and do not add up (claims.go).
+// Last, the rows that are left are searched for sums that no block explains (double.go).
 package totals
 
 import (
@@ -35,6 +36,8 @@ type Options struct {
 type Result struct {
 	Totals  []Total
 	Remarks []Remark
+	// DoubleCount is nil if nothing shows that the other rows hold an amount twice.
+	DoubleCount *DoubleCount
 	// Rules are the rows of the last ruled lines.
 	Rules []int
 	// Columns are those that the totals add up. It is empty for a table with one column of numbers.

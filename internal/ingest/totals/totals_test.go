@@ -136,7 +136,9 @@ func TestTotals(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			rows, width := rowsOf(t, c.body)
-			if got := spell(find(rows, width, c.options).Totals); got != c.want {
+			result := find(rows, width, c.options)
+			got := spell(result.Totals) + spellDouble(result.DoubleCount)
+			if got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
