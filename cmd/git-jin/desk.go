@@ -35,6 +35,7 @@ On a server, --follow keeps the desk up to date, and pushes all that it commits.
 			&cli.IntFlag{Name: "port", Usage: "listen on port `N`; 0 is any (default: that of the last run)"},
 			&cli.StringFlag{Name: "listen", Usage: "listen on `ADDRESS`, a HOST:PORT; off loopback it needs an https --public-url"},
 			&cli.BoolFlag{Name: "follow", Usage: "keep up with the remote and the newest release"},
+			&cli.BoolFlag{Name: "run-scripts", Usage: "let its builds and previews run scripts that this clone does not trust"},
 			&cli.BoolFlag{Name: "no-open", Usage: "do not open a browser"},
 			&cli.StringFlag{Name: "public-url", Usage: "also answer to `URL`, the address of your tunnel or proxy"},
 		},
@@ -70,6 +71,7 @@ func runDesk(c *call) error {
 	}
 	options := desk.Options{
 		Listen: c.flags.String("listen"), PublicURL: c.flags.String("public-url"), Follow: c.flags.Bool("follow"),
+		Scripts: c.allowance(),
 	}
 	if c.flags.IsSet("port") {
 		options.Port = new(c.flags.Int("port"))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/git-jin/git-jin/internal/desk/atelier"
+	"github.com/git-jin/git-jin/internal/ingest/script"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/team/sync"
 )
@@ -15,7 +16,7 @@ import (
 // and is told once on the terminal.
 func (s *Server) follow() {
 	const longestPull, longestPause = 30 * time.Minute, time.Minute
-	data := &sync.Data{Tenant: s.t}
+	data := &sync.Data{Tenant: s.t, Scripts: script.Policy{Run: s.scripts, Restore: true}}
 	told := ""
 	pause := s.followEvery
 	for {
@@ -50,8 +51,14 @@ func (s *Server) catchUp(ctx context.Context) error {
 		return s.follower.Pull(ctx)
 	}
 	synced, pullErr := sync.Pull(ctx, s.t)
-	caughtUp, err := sync.CatchUp(ctx, s.t, synced.Options(pullErr))
-	return errors.Join(pullErr, cmp.Or(err, caughtUp.NoRelease))
+	return errors.Join(pullErr, s.afterPull(ctx, synced.Options(pullErr)))
+}
+
+// afterPull builds or downloads, and says why the data is not up to date if it is not.
+func (s *Server) afterPull(ctx context.Context, pulled sync.Options) error {
+	pulled.Scripts.Run = s.scripts
+	caughtUp, err := sync.CatchUp(ctx, s.t, pulled)
+	return cmp.Or(err, caughtUp.NoRelease)
 }
 
 // save commits a form of the Atelier. A desk that follows pushes the commit too, or else takes it back.

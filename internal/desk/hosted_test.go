@@ -126,6 +126,9 @@ func TestAHostedDeskFollowsAndLosesNothingWithItsClone(t *testing.T) {
 
 	cell := url.Values{"note": {"call"}, "cell": {"q"}, "text": {"Why seven?"}}
 	equal(t, "the save", author.save(first, "/cells", cell).status, http.StatusOK)
+	author.sees(first, "/system/pulse", "1 edit unpublished for")
+	pulse := author.send(first, http.MethodGet, "/system/pulse", nil).body
+	equal(t, "a command on Pulse", strings.Contains(pulse, "git jin publish"), false)
 	equal(t, "an author's publish", author.save(first, "/system/publish", nil).status, http.StatusForbidden)
 	signal := url.Values{
 		"sql": {"select ward as entity_id from beds"}, "description": {"Every ward"},

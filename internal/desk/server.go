@@ -16,6 +16,7 @@ import (
 
 	"github.com/git-jin/git-jin/internal/desk/pass"
 	"github.com/git-jin/git-jin/internal/desk/upload"
+	"github.com/git-jin/git-jin/internal/ingest/script"
 	"github.com/git-jin/git-jin/internal/store/sis"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/files"
@@ -38,6 +39,8 @@ type Options struct {
 	// Follow makes the desk keep up with the remote by itself, asking every FollowEvery. The default is 5 s.
 	Follow      bool
 	FollowEvery time.Duration
+	// Scripts says which of the tenant's scripts the desk's builds may run.
+	Scripts script.Allowance
 	// PublicURL is the address of a tunnel or proxy that leads to the port.
 	PublicURL string
 	// QueryTime bounds the reading of the KLS for one page. The default is 10 s.
@@ -51,6 +54,7 @@ type Server struct {
 	listener  net.Listener
 	public    *url.URL
 	queryTime time.Duration
+	scripts   script.Allowance
 	// key tells this tenant from others that a browser meets at the same address.
 	key string
 	// token opens this run's link, and is exchanged for session, which outlives the run.
@@ -90,7 +94,7 @@ func Listen(ctx context.Context, t *tenant.Tenant, o Options) (*Server, error) {
 	s := &Server{
 		// What the verbs would say on stderr is not for the terminal in which the desk runs.
 		t: &tenant.Tenant{Repo: t.Repo, Now: t.Now}, terminal: t.UI,
-		owner: notes.Me(ctx, t), public: public, token: rand.Text(),
+		owner: notes.Me(ctx, t), public: public, token: rand.Text(), scripts: o.Scripts,
 		queryTime: cmp.Or(o.QueryTime, 10*time.Second), followEvery: cmp.Or(o.FollowEvery, 5*time.Second),
 		readers: make(chan struct{}, mostReaders), nudges: make(chan struct{}, 1),
 	}

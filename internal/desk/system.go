@@ -1,7 +1,6 @@
 package desk
 
 import (
-	"cmp"
 	"errors"
 	"net/http"
 	"slices"
@@ -149,8 +148,7 @@ func (v *visit) sync() error {
 	if pullErr == nil && v.field("push") != "" {
 		round, err = notes.Publish(v.ctx, v.t, notes.PublishOptions{Push: true})
 	}
-	caughtUp, unbuilt := sync.CatchUp(v.ctx, v.t, synced.Options(pullErr))
-	unbuilt = cmp.Or(unbuilt, caughtUp.NoRelease)
+	unbuilt := v.afterPull(v.ctx, synced.Options(pullErr))
 	v.askRemotes()
 	said := "Synced: " + diag.Count(synced.AFS.Commits, "commit") + " came in."
 	switch {

@@ -16,7 +16,7 @@ import (
 // read opens the KLS anew, so that a new build needs no restart, and bounds the time that use has.
 func (v *visit) read(f *frame, use func(context.Context, *browse.Store) error) error {
 	if f.Build() == nil {
-		return missing("%s", f.KLS.Behind())
+		return missing("%s", f.Unbuilt())
 	}
 	select {
 	case v.readers <- struct{}{}:

@@ -37,6 +37,7 @@ func (v *visit) upload() error {
 		return v.showUpload(view, err)
 	}
 	defer u.Close()
+	u.Scripts = v.scripts
 	form, err := v.receive(u)
 	if err != nil {
 		return v.showUpload(view, err)

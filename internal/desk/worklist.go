@@ -51,7 +51,7 @@ func (v *visit) filter(f *frame, w worklist) (filter findings.Filter, err error)
 			WithHint("use open, accepted, dismissed or resolved")
 	}
 	if f.Build() == nil {
-		return filter, missing("%s", f.KLS.Behind())
+		return filter, missing("%s", f.Unbuilt())
 	}
 	if w.OnlyNew {
 		since := v.newsOf(f.Build().Build)

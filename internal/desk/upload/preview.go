@@ -26,9 +26,6 @@ import (
 // shownRows is how many rows a preview has of each table, and of each kind of change.
 const shownRows = 5
 
-// scripts lets a trial run what the desk's clone trusts, as a build after a pull does.
-var scripts = script.Policy{Run: script.Trusted, Restore: true}
-
 // Preview is what a trial came to.
 type Preview struct {
 	// Faults are pin's questions and refusals. If there are any, only OtherWays is set beside them.
@@ -111,6 +108,7 @@ func (t *trial) build(ctx context.Context, p *Preview) error {
 	}
 	// The diff comes first, while the borrowed KLS still has the old tables. If the old
 	// commit cannot be built, this upload may be what mends it. The new one's faults come again below.
+	scripts := script.Policy{Run: t.Scripts, Restore: true}
 	workbench := build.WorkbenchOptions{Scripts: scripts}
 	p.Diff, _ = diff.Compare(ctx, t.scratch, before, after, diff.Options{WorkbenchOptions: workbench, Rows: shownRows})
 	told := len(t.scratch.UI.Notices())

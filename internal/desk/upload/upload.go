@@ -23,6 +23,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/git-jin/git-jin/internal/ingest/pin"
+	"github.com/git-jin/git-jin/internal/ingest/script"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/team/notes"
 	"github.com/git-jin/git-jin/internal/tenant"
@@ -47,6 +48,8 @@ const (
 type Upload struct {
 	// Answers are those to the questions of earlier previews.
 	Answers []pin.Answer
+	// Scripts says which of the tenant's scripts a trial may run.
+	Scripts script.Allowance
 
 	t     *tenant.Tenant
 	by    notes.Editor

@@ -206,20 +206,25 @@ func TestOnlyTrustedScriptsRun(t *testing.T) {
 `
 	f.afs.Write("pipeline.yml", contract)
 	f.afs.CommitAll("Add a script")
-	hasRun := func(want string) bool {
-		p, err := f.send("results_2026-02.txt", "raw").try()
+	hasRun := func(allowed script.Allowance, want string) bool {
+		f.must(os.RemoveAll(ran))
+		u := f.send("results_2026-02.txt", "raw").begin()
+		defer u.Close()
+		u.Scripts = allowed
+		p, err := u.Preview(f.Context())
 		f.must(err)
 		f.holds(append(p.Faults, p.Failures...), want)
 		_, err = os.Stat(ran)
 		return err == nil
 	}
-	f.equal("an untrusted script has run", hasRun("does not trust"), false)
+	f.equal("an untrusted script has run", hasRun(script.Trusted, "does not trust"), false)
+	f.equal("with --run-scripts, it has run", hasRun(script.Any, "lab.sh"), true)
 	head, err := f.tenant.Head()
 	f.must(err)
 	loaded, err := afs.Load(head.Tree)
 	f.must(err)
 	f.must(script.Grant(f.tenant, head, loaded.Channel("lab")))
-	f.equal("a trusted script has run", hasRun("lab.sh"), true)
+	f.equal("a trusted script has run", hasRun(script.Trusted, "lab.sh"), true)
 }
 
 // zeros is a file without end.

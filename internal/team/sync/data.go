@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/git-jin/git-jin/internal/build"
+	"github.com/git-jin/git-jin/internal/ingest/script"
 	"github.com/git-jin/git-jin/internal/share/release"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/tenant"
@@ -14,7 +15,8 @@ import (
 // Data keeps a follower's KLS at the newest release. A tenant that has nowhere to release to is built instead.
 // It serves one goroutine.
 type Data struct {
-	Tenant *tenant.Tenant
+	Tenant  *tenant.Tenant
+	Scripts script.Policy
 
 	// head came at a time, and was last tried for at another, with an outcome. done is true once it has its data.
 	head            string
@@ -47,7 +49,7 @@ func (d *Data) Refresh(ctx context.Context) error {
 func (d *Data) fetch(ctx context.Context, head *tenant.Revision) error {
 	newest, err := release.Newest(ctx, d.Tenant, head)
 	if errors.Is(err, release.ErrNoPlace) && !Downloads(ctx, d.Tenant) {
-		_, err = build.Make(ctx, d.Tenant, build.Options{})
+		_, err = build.Make(ctx, d.Tenant, build.Options{Scripts: d.Scripts})
 		// The same commit would fail in the same way, unless something that it needs was not to be had.
 		d.done = !diag.Is(err, diag.InputMissing) && !diag.Is(err, diag.StorageUnavailable)
 		return err
