@@ -34,7 +34,17 @@ func TestDoubleCounts(t *testing.T) {
 		},
 		{"totals of each day", readings + "Total,Mon,485/Total,Tue,480/Total,Wed,506", "8=[2 3]"},
 		{"totals of each meter", readings + "m1,,351/m2,,1120", "8+1=all"},
-		{"totals with labels of their own", readings + "Total of m1,,351/Total of m2,,1120", "8+1=all"},
+		{
+			"of one meter", "m1,Mon,114.25/m2,Mon,371.10/m1,Tue,128.31/m2,Tue,352.77/m1,Wed,109.02/m2,Wed,397.40/Total m1,,351.58",
+			"8=[2 4 6]",
+		},
+		{
+			"that pass over a row",
+			"power,Mon,4117/water,Mon,88/gas,Mon,2350/heat,Mon,6467/power,Tue,3901/water,Tue,91/gas,Tue,2872/heat,Tue,6773/" +
+				"power,Wed,4420/water,Wed,79/gas,Wed,1933/heat,Wed,6353",
+			"5=[2 4]",
+		},
+		{"totals with labels of their own", readings + "Total for meter 1,,351/Total for meter 2,,1120", "8+1=all"},
 		{"and a grand total", readings + "Total of m1,,351/Total of m2,,1120/Grand total,,1471", "10=[{8 9} {2 7}]"},
 		{"a total sorted in", "Spain,4711/Sweden,1033/Total,9987/Turkey,3120/Wales,1123", "4+0=all"},
 		{"an unmarked one", "Ohio,47113/Texas,10331/Union,99872/Utah,31205/Vermont,11223", "4+0=all"},
@@ -91,6 +101,24 @@ func TestTotalsThatLieApart(t *testing.T) {
 		if found != nil {
 			t.Errorf("seed %d, with no totals: got %+v", seed, found)
 		}
+	}
+}
+
+func TestTotalsInPlaceOfADateEndALongTable(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 5))
+	var table [][]string
+	sums := make([]int, 3)
+	for range 2 * firstRows {
+		meter, reading := random.IntN(len(sums)), random.IntN(90_000)
+		sums[meter] += reading
+		table = append(table, []string{fmt.Sprint("meter ", meter), "2026-01-13", cents(reading)})
+	}
+	for meter, sum := range sums {
+		table = append(table, []string{fmt.Sprint("meter ", meter), "Total", cents(sum)})
+	}
+	got := spellDouble(findIn(table, Options{}).DoubleCount)
+	if got != "10002+2=all" {
+		t.Errorf("got %q", got)
 	}
 }
 

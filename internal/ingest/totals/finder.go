@@ -51,6 +51,8 @@ type Finder struct {
 	settled bool
 	// textKeys and numberKeys are the columns that say what a row is about. Steady ones were never empty.
 	textKeys, numberKeys, steadyKeys uint64
+	// dateKeys are the text keys that had no word, so that one there may be a label.
+	dateKeys uint64
 	// shapes are those of the totals among the first rows.
 	shapes map[shape]bool
 	// firstLines counts the first rows.
@@ -127,17 +129,23 @@ func (f *Finder) scan(row *grid.Row, l *line) (filled int) {
 	return filled
 }
 
-// findLabel looks through a row's first texts. Past the first rows, one is enough for a row that has all its keys.
+// findLabel looks through a row's first texts. Past the first rows, one is enough for a row that has all its keys,
+// besides any word in place of a date.
 func (f *Finder) findLabel(row *grid.Row, l *line) {
 	left := labelCells
 	if f.settled && len(f.shapes) == 0 && f.textKeys&^l.texts == 0 {
 		left = 1
 	}
-	for texts := l.texts; texts != 0 && left > 0; texts &= texts - 1 {
+	for texts := l.texts; texts != 0; texts &= texts - 1 {
 		i := bits.TrailingZeros64(texts)
-		if c := &row.Cells[i]; c.Kind == grid.Text && !isFigures(c.Text) {
-			f.takeLabel(c.Text, i, l)
-			left--
+		c := &row.Cells[i]
+		if c.Kind != grid.Text || isFigures(c.Text) {
+			continue
+		}
+		f.takeLabel(c.Text, i, l)
+		left--
+		if left <= 0 {
+			texts &= f.dateKeys | 1<<i
 		}
 	}
 }
@@ -194,7 +202,7 @@ func (f *Finder) addFirst(row *grid.Row, l *line) {
 			f.columns[i].texts++
 		}
 	}
-	l.keys = f.keysOf(row)
+	l.keys = f.keysOf(row, l)
 	f.keep(row, l)
 	if n := len(f.lines); n >= firstRows || n >= fewestRows && n*len(f.columns) >= firstCells {
 		f.settle()
@@ -239,6 +247,9 @@ func (f *Finder) settle() {
 		case !c.isMeasure():
 			f.textKeys |= 1 << i
 			f.numberKeys |= numbers
+			if f.remarks.columns[i].worded == 0 {
+				f.dateKeys |= 1 << i
+			}
 		case f.textKeys|numbers == 0 && i < len(f.columns)-1:
 			f.numberKeys |= 1 << i
 			numbers |= 1 << i
@@ -272,7 +283,7 @@ func (f *Finder) addLater(row *grid.Row, l *line) {
 		f.follow, f.distance = followers+1, 0
 	}
 	if f.sections.isHead(row) {
-		l.isHead, l.keys = true, f.keysOf(row)
+		l.isHead, l.keys = true, f.keysOf(row, l)
 	}
 	if f.follow == 0 && !l.isHead && (len(f.shapes) == 0 || !f.shapes[s]) {
 		f.fold(l)

@@ -10,6 +10,8 @@ const (
 	mostKeys = 6
 	// smallestGroup is a total and two rows.
 	smallestGroup = 3
+	// Every choice of rows is tried in so many groups of up to so many rows.
+	choiceGroups, choiceRows = 16, 12
 )
 
 // grouping looks for totals that lie apart from their rows. It groups rows that agree in some keys, such as site and
@@ -31,9 +33,11 @@ type key struct {
 // match is a line whose number in some column is the sum of other lines of its group.
 type match struct {
 	line int
-	// parts is the whole group, with the line itself, if ofAll is true. Otherwise it is the line's neighbours there.
+	// parts is the whole group, with the line itself, if ofAll is true.
 	parts []int
 	ofAll bool
+	// freedom is the bits by which the choice of parts makes a match more likely.
+	freedom float64
 }
 
 // member names the matches that are weighed together: those with one value of a key.
@@ -132,9 +136,26 @@ func (k key) split(groups [][]int) (finer [][]int, changed bool) {
 	return finer, changed
 }
 
+// matcher finds the parts of the line at an index of a group. Others is the sum of the group's other lines.
+type matcher func(c *column, group []int, at int, others float64) match
+
 func (g *grouping) search(groups [][]int) *DoubleCount {
+	var small [][]int
+	for _, group := range groups {
+		if len(group) > smallestGroup && len(group) <= choiceRows && len(small) < choiceGroups {
+			small = append(small, group)
+		}
+	}
+	found := g.searchWith(g.matchOf, groups)
+	if found != nil {
+		return found
+	}
+	return g.searchWith(matchAnyChoice, small)
+}
+
+func (g *grouping) searchWith(find matcher, groups [][]int) *DoubleCount {
 	for _, index := range g.probes {
-		matches, tried := g.matchesIn(&g.columns[index], groups)
+		matches, tried := g.matchesIn(&g.columns[index], groups, find)
 		for _, k := range g.keys {
 			found := g.judgeKey(k, matches, tried)
 			if found != nil {
@@ -147,7 +168,7 @@ func (g *grouping) search(groups [][]int) *DoubleCount {
 
 // matchesIn also lists the lines that were tried. It leaves out those that could show nothing: a small number,
 // one that equals a single row, and one that stands right beside its parts, which the search for blocks has judged.
-func (g *grouping) matchesIn(c *column, groups [][]int) (matches []match, tried []int) {
+func (g *grouping) matchesIn(c *column, groups [][]int, find matcher) (matches []match, tried []int) {
 	for _, group := range groups {
 		all := g.sumOf(c, group)
 		for at, line := range group {
@@ -155,7 +176,7 @@ func (g *grouping) matchesIn(c *column, groups [][]int) (matches []match, tried 
 			if !c.isWorthTrying(value) {
 				continue
 			}
-			m := g.matchOf(c, group, at, all-value)
+			m := find(c, group, at, all-value)
 			if m.parts == nil {
 				tried = append(tried, line)
 			} else if m.hasTwoTerms(c) && m.liesApart() {
@@ -166,7 +187,7 @@ func (g *grouping) matchesIn(c *column, groups [][]int) (matches []match, tried 
 	return matches, tried
 }
 
-// matchOf tries all the others of a group, whose sum is given, and then the neighbours on each side.
+// matchOf tries all the others of a group, and then the neighbours on each side.
 func (g *grouping) matchOf(c *column, group []int, at int, others float64) match {
 	m := match{line: group[at]}
 	value := c.at(m.line)
@@ -178,11 +199,37 @@ func (g *grouping) matchOf(c *column, group []int, at int, others float64) match
 		length, terms := g.runUpTo(c, value, group, at+step, step)
 		if length > 0 {
 			m.parts = runOf(group, at+step, step, length)
+			m.freedom = math.Log2(float64(length)) + 2 // a run may be of any length, and on either side
 		}
 		if length > 0 && terms > 1 {
 			break
 		}
 	}
+	return m
+}
+
+// matchAnyChoice tries each choice of a small group's lines, for a total that passes over some. The sum must be exact.
+func matchAnyChoice(c *column, group []int, at int, _ float64) match {
+	m := match{line: group[at], freedom: float64(len(group) - 1)}
+	size := math.Abs(c.at(m.line))
+	var choose func(from int, rest float64) []int
+	choose = func(from int, rest float64) []int {
+		for i := from; i < len(group); i++ {
+			term := c.orZero(group[i])
+			switch {
+			case i == at:
+			case math.Abs(rest-term) <= size*1e-11:
+				return []int{group[i]}
+			case term*rest > 0 && math.Abs(term) < math.Abs(rest):
+				later := choose(i+1, rest-term)
+				if later != nil {
+					return slices.Insert(later, 0, group[i])
+				}
+			}
+		}
+		return nil
+	}
+	m.parts = choose(0, c.at(m.line))
 	return m
 }
 
@@ -198,7 +245,11 @@ func (m match) hasTwoTerms(c *column) bool {
 
 func (m match) liesApart() bool {
 	first, last := m.parts[0], m.parts[len(m.parts)-1]
-	return last-first >= len(m.parts) || m.line < first-1 || m.line > last+1
+	rows := len(m.parts)
+	if !m.ofAll {
+		first, last, rows = min(first, m.line), max(last, m.line), rows+1
+	}
+	return last-first >= rows
 }
 
 func (m match) others() []int {
@@ -260,10 +311,7 @@ func (g *grouping) areTotals(matches []match) bool {
 		if bits > 0 {
 			fitting++
 		}
-		// A run may be of any length, and on either side.
-		if !m.ofAll {
-			bits -= math.Log2(float64(len(m.parts))) + 2
-		}
+		bits -= m.freedom
 		stated := g.columns[g.probes[0]].orZero(m.line)
 		if bits > 0 && !seen[stated] {
 			seen[stated] = true

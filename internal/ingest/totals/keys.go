@@ -25,13 +25,25 @@ type sections struct {
 	head, room int
 }
 
-// keysOf hashes the first cells of a row. An empty one gives 0.
-func (f *Finder) keysOf(row *grid.Row) []uint32 {
+// keysOf hashes the first cells of a row. "Total North" has the key of "North".
+func (f *Finder) keysOf(row *grid.Row, l *line) []uint32 {
 	keys := make([]uint32, min(len(f.columns), keyColumns))
 	for i := range min(len(keys), len(row.Cells)) {
-		keys[i] = crc32.ChecksumIEEE(bytes.TrimSpace(row.Cells[i].Text))
+		text := bytes.TrimSpace(row.Cells[i].Text)
+		if i == l.labelAt && l.wording >= leading {
+			text = withoutTotalWords(text)
+		}
+		keys[i] = crc32.ChecksumIEEE(text)
 	}
 	return keys
+}
+
+func withoutTotalWords(label []byte) []byte {
+	words := slices.DeleteFunc(bytes.Fields(label), func(word []byte) bool {
+		bare := string(bytes.ToLower(bytes.Trim(word, ":")))
+		return totalWords[bare] || sureWords[bare] || fillers[bare]
+	})
+	return bytes.Join(words, []byte(" "))
 }
 
 // findSections chooses the columns to follow, and marks the heads among the first rows. Row is the last of those.
