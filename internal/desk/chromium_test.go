@@ -53,7 +53,7 @@ func (b tab) open(path string) {
 	b.do(chromedp.Navigate(b.url(path)))
 }
 
-func script(text string) string {
+func jsText(text string) string {
 	encoded, _ := json.Marshal(text)
 	return string(encoded)
 }
@@ -68,11 +68,11 @@ func (b tab) eval(expression string) string {
 
 // text is what a person sees in the first match of a selector.
 func (b tab) text(selector string) string {
-	return b.eval(`(e => e?.checkVisibility() ? e.value ?? e.innerText : "")(document.querySelector(` + script(selector) + `))`)
+	return b.eval(`(e => e?.checkVisibility() ? e.value ?? e.innerText : "")(document.querySelector(` + jsText(selector) + `))`)
 }
 
 func (b tab) count(selector string) string {
-	return b.eval(`document.querySelectorAll(` + script(selector) + `).length`)
+	return b.eval(`document.querySelectorAll(` + jsText(selector) + `).length`)
 }
 
 // see waits until a selector shows some text.
@@ -105,7 +105,7 @@ func (b tab) follow(selector string) {
 // typeIn types at the end of a field.
 func (b tab) typeIn(selector, keys string) {
 	b.Helper()
-	focus := `(e => (e?.focus(), e?.setSelectionRange?.(1e9, 1e9), e === document.activeElement))(document.querySelector(` + script(selector) + `))`
+	focus := `(e => (e?.focus(), e?.setSelectionRange?.(1e9, 1e9), e === document.activeElement))(document.querySelector(` + jsText(selector) + `))`
 	eventually(b, "the focus on "+selector, func() bool { return b.eval(focus) == "true" })
 	b.do(chromedp.KeyEvent(keys))
 }

@@ -23,8 +23,8 @@ func (s *site) addStays() {
 // choose gives a field a value, as its list or its calendar does.
 func (b tab) choose(selector, value string) {
 	b.Helper()
-	set := `(e => (e.value = ` + script(value) + `, e.dispatchEvent(new Event("input", {bubbles: true})), e.value))`
-	equal(b, "the value of "+selector, b.eval(set+`(document.querySelector(`+script(selector)+`))`), value)
+	set := `(e => (e.value = ` + jsText(value) + `, e.dispatchEvent(new Event("input", {bubbles: true})), e.value))`
+	equal(b, "the value of "+selector, b.eval(set+`(document.querySelector(`+jsText(selector)+`))`), value)
 }
 
 func (b tab) firstColumn() string {

@@ -27,7 +27,7 @@ func (b tab) stayOnNote() (stayedAt func(selector string)) {
 	return func(selector string) {
 		b.Helper()
 		equal(b, "the mark on the page", b.eval("window.stayed"), "true")
-		equal(b, "the focus on "+selector, b.eval("document.activeElement.matches("+script(selector)+")"), "true")
+		equal(b, "the focus on "+selector, b.eval("document.activeElement.matches("+jsText(selector)+")"), "true")
 	}
 }
 
@@ -155,7 +155,7 @@ func TestBrowserKeepsBothAnswersThroughADeletion(t *testing.T) {
 	b := newTab(t, Options{})
 	colleague := b.enter(b.pass(pass.Author))
 	answer := func(saw, to string) {
-		colleague.post(http.StatusOK, monthEnd+"/cells/catalogue", "result", to, "saw_result", script(saw))
+		colleague.post(http.StatusOK, monthEnd+"/cells/catalogue", "result", to, "saw_result", jsText(saw))
 	}
 	stayedAt := b.stayOnNote()
 	b.typeIn(answerField, "Asked")
@@ -205,7 +205,7 @@ func TestBrowserCombinesTwoAnswersInPlace(t *testing.T) {
 	b := newTab(t, Options{})
 	stayedAt := b.stayOnNote()
 	colleague := b.enter(b.pass(pass.Author))
-	colleague.post(http.StatusOK, monthEnd+"/cells/catalogue", "result", "Not needed", "saw_result", script(""))
+	colleague.post(http.StatusOK, monthEnd+"/cells/catalogue", "result", "Not needed", "saw_result", jsText(""))
 	b.typeIn(answerField, "Asked")
 	b.see(".conflict", "Asked", "Not needed")
 	b.press(".conflict summary")

@@ -137,7 +137,7 @@ func TestUploadWithoutAScript(t *testing.T) {
 // tick sends keys to a radio button.
 func (b tab) tick(selector, keys string) {
 	b.Helper()
-	focus := `(e => (e.focus(), e === document.activeElement))(document.querySelector(` + script(selector) + `))`
+	focus := `(e => (e.focus(), e === document.activeElement))(document.querySelector(` + jsText(selector) + `))`
 	equal(b, "the focus on "+selector, b.eval(focus), "true")
 	b.do(chromedp.KeyEvent(keys))
 }
@@ -148,7 +148,7 @@ func TestUploadInABrowser(t *testing.T) {
 	b.open("/inlets")
 	b.see("#upload", "Drop files")
 	const text = "day,meals\n01/02/2026,10\n03/02/2026,25\n"
-	b.eval(`(dataTransfer => (dataTransfer.items.add(new File([` + script(text) + `], "Meals 2026-02.csv")),
+	b.eval(`(dataTransfer => (dataTransfer.items.add(new File([` + jsText(text) + `], "Meals 2026-02.csv")),
 		document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}))))(new DataTransfer)`)
 	b.see("#upload", "Which table is this file for?")
 	b.tick(".question .option:last-child input", " ")
