@@ -113,10 +113,11 @@ func (p *pages) release() error {
 
 // isHeader also finds the seam of exports that were pasted together, with a byte order mark in it.
 func (p *pages) isHeader(row *grid.Row) bool {
-	if p.header.filled == 0 || len(row.Cells) < p.header.extent() {
+	last := len(p.header.cells) - 1
+	if p.header.filled == 0 || len(row.Cells) <= last || startsOtherwise(&row.Cells[last], p.header.cells[last]) {
 		return false
 	}
-	for i := p.header.extent() - 1; i >= 0; i-- {
+	for i := last; i >= 0; i-- {
 		text := bytes.TrimSpace(row.Cells[i].Text)
 		if i == 0 {
 			text = bytes.Trim(text, "\ufeff\"")
@@ -127,6 +128,12 @@ func (p *pages) isHeader(row *grid.Row) bool {
 		}
 	}
 	return firstValue(row.Cells[p.header.extent():]) < 0
+}
+
+// startsOtherwise tells most rows of data from the header by one byte.
+func startsOtherwise(cell *grid.Cell, name string) bool {
+	return len(cell.Text) > 0 && name != "" && isAlphanumeric(cell.Text[0]) && cell.Text[0]|0x20 != name[0]|0x20 &&
+		cell.Merge != grid.Below
 }
 
 // resembles says whether a row reads as one of the titles, or has the number of a page and no other.

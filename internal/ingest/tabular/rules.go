@@ -75,6 +75,9 @@ type rules struct {
 
 // isRule takes each row of the body. With one column, a dash stands for a missing value.
 func (r *rules) isRule(row *grid.Row, width int) bool {
+	if r.rows == SampleRows && len(row.Cells[0].Text) > 0 && isAlphanumeric(row.Cells[0].Text[0]) {
+		return false
+	}
 	ruling := rulingOf(row)
 	if ruling == unruled || ruling == dashed && width == 1 {
 		r.learn(row)

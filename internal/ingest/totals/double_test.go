@@ -29,18 +29,21 @@ func TestDoubleCounts(t *testing.T) {
 		{"on both sides", "men,511/women,526/Total,1037/young,203/grown,615/old,219", "4=[{2 3} {5 7}]"},
 		{
 			"with no marks, in part of a table",
-			"Land,990417,81233/Shire,10373,4127/t1,5112,2003/t2,5261,2124/Ash,2039,811/Elm,6151,2407/Oak,2183,909/Vale,77,31",
+			"Land,990417,81233/Shire,10373,4127/t1,5112,2003/t2,5261,2124/" +
+				"Ash,2039,811/Elm,6151,2407/Oak,2183,909/Vale,77,31",
 			"3=[{4 5} {6 8}]",
 		},
 		{"totals of each day", readings + "Total,Mon,485/Total,Tue,480/Total,Wed,506", "8=[2 3]"},
 		{"totals of each meter", readings + "m1,,351/m2,,1120", "8+1=all"},
 		{
-			"of one meter", "m1,Mon,114.25/m2,Mon,371.10/m1,Tue,128.31/m2,Tue,352.77/m1,Wed,109.02/m2,Wed,397.40/Total m1,,351.58",
+			"of one meter",
+			"m1,Mon,114.25/m2,Mon,371.10/m1,Tue,128.31/m2,Tue,352.77/m1,Wed,109.02/m2,Wed,397.40/Total m1,,351.58",
 			"8=[2 4 6]",
 		},
 		{
 			"that pass over a row",
-			"power,Mon,4117/water,Mon,88/gas,Mon,2350/heat,Mon,6467/power,Tue,3901/water,Tue,91/gas,Tue,2872/heat,Tue,6773/" +
+			"power,Mon,4117/water,Mon,88/gas,Mon,2350/heat,Mon,6467/" +
+				"power,Tue,3901/water,Tue,91/gas,Tue,2872/heat,Tue,6773/" +
 				"power,Wed,4420/water,Wed,79/gas,Wed,1933/heat,Wed,6353",
 			"5=[2 4]",
 		},
@@ -82,7 +85,8 @@ func meters(random *rand.Rand, count, days int, isSum bool) [][]string {
 				reading *= count
 			}
 			table = append(table, []string{
-				strconv.Itoa(len(table) + 1), fmt.Sprint("M", meter), fmt.Sprint("meter ", meter), fmt.Sprint("day ", day), cents(reading),
+				strconv.Itoa(len(table) + 1), fmt.Sprint("M", meter), fmt.Sprint("meter ", meter),
+				fmt.Sprint("day ", day), cents(reading),
 			})
 		}
 	}
@@ -129,7 +133,8 @@ func TestCountsAreNoDoubleCount(t *testing.T) {
 		var table [][]string
 		sites, kinds, width, most := 2+random.IntN(8), 3+random.IntN(4), 1+random.IntN(12), 3+random.IntN(40)
 		for i := range sites * kinds * (2 + random.IntN(12)) {
-			row := []string{fmt.Sprint("site ", i%sites), fmt.Sprint("kind ", i/sites%kinds), strconv.Itoa(2000 + i/sites/kinds)}
+			year := strconv.Itoa(2000 + i/sites/kinds)
+			row := []string{fmt.Sprint("site ", i%sites), fmt.Sprint("kind ", i/sites%kinds), year}
 			for range width {
 				row = append(row, strconv.Itoa(random.IntN(most*(1+i/sites%kinds))))
 			}

@@ -82,7 +82,10 @@ func NewFinder(options Options, header int) *Finder {
 
 // Add takes the next row that has a value. It guesses whether the row is a total; only Finish knows.
 func (f *Finder) Add(row *grid.Row) (likely bool) {
-	l := line{first: row.Number, last: row.Number, rows: 1, apart: row.Number > f.lastRow+1, labelAt: -1}
+	// Filled in place, since a literal of this size is built aside and then copied.
+	var l line
+	l.first, l.last, l.rows, l.labelAt = row.Number, row.Number, 1, -1
+	l.apart = row.Number > f.lastRow+1
 	f.lastRow = row.Number
 	filled := f.scan(row, &l)
 	f.findLabel(row, &l)
