@@ -6,6 +6,7 @@ import (
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/team/notes"
 	"github.com/git-jin/git-jin/internal/team/sync"
 )
 
@@ -48,7 +49,7 @@ var errInConflict = diag.Errorf(diag.Conflict, "settle what is in conflict on th
 // standOn checks out the tip of the default branch, with all its history.
 func (j *job) standOn(ctx context.Context, branch string) error {
 	repo := j.remote.Repo
-	if err := repo.FetchHistory(ctx, "origin", "+refs/heads/"+branch+":refs/remotes/origin/"+branch); err != nil {
+	if err := repo.FetchHistory(ctx, "origin", notes.Upstream{Remote: "origin", Branch: branch}.Refspec()); err != nil {
 		return err
 	}
 	if err := repo.SetDefaultBranch(ctx, "origin", branch); err != nil {

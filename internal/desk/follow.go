@@ -8,7 +8,9 @@ import (
 
 	"github.com/git-jin/git-jin/internal/desk/atelier"
 	"github.com/git-jin/git-jin/internal/ingest/script"
+	"github.com/git-jin/git-jin/internal/store/sis"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/team/notes"
 	"github.com/git-jin/git-jin/internal/team/sync"
 )
 
@@ -27,8 +29,10 @@ func (s *Server) follow() {
 		if err == nil {
 			pause = s.followEvery
 		}
+		sisErr := notes.WithSIS(s.life, s.t, func(*sis.Store) error { return nil })
+		s.shutOut.Store(sisErr != nil)
 		// A release of the present HEAD may come although the remote does not answer.
-		faults := diag.All(errors.Join(err, data.Refresh(s.life)))
+		faults := diag.All(errors.Join(err, sisErr, data.Refresh(s.life)))
 		if s.life.Err() != nil {
 			return
 		}

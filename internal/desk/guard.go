@@ -92,9 +92,9 @@ func (s *Server) guard(w http.ResponseWriter, r *http.Request, next http.Handler
 // healthPath answers a load balancer, which has no pass and asks by any name.
 const healthPath = "/system/health"
 
-// health says only whether the desk could let someone in now.
+// health says only whether the desk could serve someone now.
 func (s *Server) health(w http.ResponseWriter, r *http.Request) {
-	if _, err := pass.Read(r.Context(), s.t); err != nil {
+	if _, err := pass.Read(r.Context(), s.t); err != nil || s.shutOut.Load() {
 		http.Error(w, "unavailable", http.StatusServiceUnavailable)
 		return
 	}

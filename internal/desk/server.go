@@ -65,6 +65,8 @@ type Server struct {
 	followEvery time.Duration
 	lagging     atomic.Pointer[diag.List]
 	terminal    *ui.Reporter
+	// shutOut is true while a desk that follows cannot open its SIS.
+	shutOut atomic.Bool
 
 	readers chan struct{}
 	nudges  chan struct{}
@@ -98,15 +100,17 @@ func Listen(ctx context.Context, t *tenant.Tenant, o Options) (*Server, error) {
 		queryTime: cmp.Or(o.QueryTime, 10*time.Second), followEvery: cmp.Or(o.FollowEvery, 5*time.Second),
 		readers: make(chan struct{}, mostReaders), nudges: make(chan struct{}, 1),
 	}
+	if o.Follow {
+		s.t.Repo = t.Repo.WithoutPrompts()
+		if s.follower, err = teamsync.Follow(ctx, s.t); err != nil {
+			return nil, err
+		}
+	}
 	// This refuses a repository that is no AFS. Desks that share a SIS are one desk to a browser.
 	err = notes.WithSIS(ctx, t, func(store *sis.Store) error {
 		s.key = files.Key(cmp.Or(store.ID, t.Repo.Dir))[:12]
 		return nil
 	})
-	if err == nil && o.Follow {
-		s.t.Repo = t.Repo.WithoutPrompts()
-		s.follower, err = teamsync.Follow(ctx, s.t)
-	}
 	if err != nil {
 		return nil, err
 	}

@@ -139,6 +139,18 @@ func Shown(path string) string {
 	return path
 }
 
+// LockState waits for a lock that all worktrees share. The kernel releases it if the process dies.
+func (t *Tenant) LockState(ctx context.Context, name string) (unlock func(), err error) {
+	if err := os.MkdirAll(t.StatePath(), 0o777); err != nil {
+		return nil, err
+	}
+	lock := flock.New(t.StatePath(name))
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return nil, err
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
 // Lock waits until no other run writes this worktree's source/, build/ or
 // store/. It is not reentrant. The kernel releases it if the process dies.
 func (t *Tenant) Lock(ctx context.Context) (unlock func(), err error) {

@@ -6,10 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/git-jin/git-jin/internal/store/sis"
 	"github.com/git-jin/git-jin/internal/sys/diag"
@@ -87,14 +83,11 @@ func update(ctx context.Context, t *tenant.Tenant, change func(*Book) error) err
 }
 
 func updateFile(ctx context.Context, t *tenant.Tenant, changed func() (*Book, error)) error {
-	if err := os.MkdirAll(filepath.Dir(path(t)), 0o777); err != nil {
+	unlock, err := t.LockState(ctx, "desk.lock")
+	if err != nil {
 		return err
 	}
-	lock := flock.New(t.StatePath("desk.lock"))
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return err
-	}
-	defer lock.Close()
+	defer unlock()
 	book, err := changed()
 	if err != nil {
 		return err

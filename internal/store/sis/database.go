@@ -60,9 +60,9 @@ func Connect(address string) (*Database, error) {
 // parseAddress drops the parsers' own errors, which quote the URL.
 func parseAddress(address string) (*pgxpool.Config, error) {
 	u, err := url.Parse(address)
-	// Where a password has a / or a ? in it, a part of it would be taken for the host, and be shown.
-	if err != nil || !strings.HasPrefix(u.Scheme, "postgres") || u.Opaque != "" ||
-		strings.Contains(u.EscapedPath()+u.RawQuery+u.Fragment, "@") {
+	hasScheme := strings.HasPrefix(address, "postgres://") || strings.HasPrefix(address, "postgresql://")
+	// Where a password has an @, a / or a ? in it, a part of it would be taken for the host, and be shown.
+	if err != nil || !hasScheme || strings.Count(address, "@") > 1 || u.User == nil && strings.Contains(address, "@") {
 		return nil, diag.Errorf(diag.Usage, "the address of the shared SIS is no PostgreSQL URL").
 			WithHint("write postgres://USER@HOST/DATABASE, with the password in PGPASSWORD or ~/.pgpass; " +
 				"inside the URL, it needs %%40 for @, %%2F for /, %%3F for ?, %%23 for # and %%25 for %%")

@@ -73,6 +73,8 @@ func TestAFaultNamesItsCauseAndNoPassword(t *testing.T) {
 		"postgres://tester:hush%zz" + at + "x":                                     "%25 for %",
 		"postgres://" + database.Address + "/hush" + at + "x":                      "%2F for /",
 		"postgres://" + database.Address + "#hush" + at + "x":                      "%23 for #",
+		"postgres://tester:a@hush" + at + "x":                                      "%40 for @",
+		"postgresql+psycopg2://tester:hush" + at + "x":                             "write postgres://",
 		"mysql://tester:hush" + at + "x":                                           "write postgres://",
 		"host=127.0.0.1 password=hush port=" + strings.Split(line.Address, ":")[1]: "write postgres://",
 	} {

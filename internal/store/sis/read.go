@@ -30,10 +30,16 @@ func (s *Store) Writers(ctx context.Context) ([]Writer, error) {
 	})
 }
 
-// Cursor returns how far a named scan has come, or "".
-func (s *Store) Cursor(ctx context.Context, name string) (value string, err error) {
-	err = s.db.run(ctx, into(&value), "SELECT value FROM cursors WHERE name = $1", name)
-	return value, err
+// Cursors returns how far each named scan has come.
+func (s *Store) Cursors(ctx context.Context) (map[string]string, error) {
+	rows, err := query(ctx, s, "SELECT name, value FROM cursors", func(row *[2]string) []any {
+		return []any{&row[0], &row[1]}
+	})
+	cursors := map[string]string{}
+	for _, row := range rows {
+		cursors[row[0]] = row[1]
+	}
+	return cursors, err
 }
 
 // query reads a T from each row. fields lists where each column goes.

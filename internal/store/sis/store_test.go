@@ -113,15 +113,15 @@ func TestNoticesVisitsWritersAndCursors(t *testing.T) {
 			notices, noticesErr = s.Notices(ctx)
 			visits, visitsErr = s.Visits(ctx)
 			writers, writersErr := s.Writers(ctx)
-			cursor, cursorErr := s.Cursor(ctx, "echo")
+			cursors, cursorErr := s.Cursors(ctx)
 			settlements, settlementsErr := s.Settlements(ctx)
 			size, sizeErr := s.Size(ctx)
 			must(p, errors.Join(noticesErr, visitsErr, writersErr, cursorErr, settlementsErr, sizeErr))
 			if !slices.Equal(notices, []Notice{want}) || len(visits) != 1 || visits[0].Title != "second" || !visits[0].Published {
 				p.Errorf("got %+v and %+v", notices, visits)
 			}
-			if fmt.Sprint(writers, cursor) != "[{f q ada}]another" || !slices.Equal(settlements, lost) || size == 0 {
-				p.Errorf("got %v, %q, %v and %d bytes", writers, cursor, settlements, size)
+			if fmt.Sprint(writers, cursors) != "[{f q ada}] map[echo:another]" || !slices.Equal(settlements, lost) || size == 0 {
+				p.Errorf("got %v, %q, %v and %d bytes", writers, cursors, settlements, size)
 			}
 		})
 	})
@@ -156,8 +156,8 @@ func (p place) count() error {
 	if err != nil {
 		return err
 	}
-	text, err := s.Cursor(p.Context(), "count")
-	n, _ := strconv.Atoi(text)
+	cursors, err := s.Cursors(p.Context())
+	n, _ := strconv.Atoi(cursors["count"])
 	counted := Batch{Cursors: map[string]string{"count": strconv.Itoa(n + 1)}}
 	return errors.Join(err, s.Apply(p.Context(), counted), s.Close())
 }
@@ -176,9 +176,11 @@ func countTogether(t testing.TB, places ...place) {
 	}
 	group.Wait()
 	places[0].with(func(s *Store) {
-		got, err := s.Cursor(t.Context(), "count")
-		if want := strconv.Itoa(each * len(places)); err != nil || got != want {
-			t.Errorf("the count is %s, want %s: %v", got, want, err)
+		cursors, err := s.Cursors(t.Context())
+		must(t, err)
+		got, want := cursors["count"], strconv.Itoa(each*len(places))
+		if got != want {
+			t.Errorf("the count is %s, want %s", got, want)
 		}
 	})
 }

@@ -69,7 +69,7 @@ func (r *Repo) FetchHead(ctx context.Context, remote string) (string, error) {
 
 // Fetch gets some commits or refspecs, and does nothing else: no tags, no submodules, no hooks.
 func (r *Repo) Fetch(ctx context.Context, remote string, refspecs ...string) error {
-	return r.fetch(ctx).with("--", remote).with(refspecs...).do(ctx)
+	return r.inTurn(ctx, func() error { return r.fetch(ctx).with("--", remote).with(refspecs...).do(ctx) })
 }
 
 // FetchHistory is Fetch that also makes a shallow clone whole.

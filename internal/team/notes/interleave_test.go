@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/git-jin/git-jin/internal/findings"
-	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git/gittest"
 	"github.com/git-jin/git-jin/internal/team/notebook"
 	"github.com/git-jin/git-jin/internal/team/notes"
@@ -75,9 +73,7 @@ func (s *story) step(u *user) {
 		u.remove(cell)
 	case "publish", "push":
 		_, err := notes.Publish(s.Context(), u.tenant, notes.PublishOptions{Push: verb == "push"})
-		u.check(slices.DeleteFunc(diag.All(err), func(e *diag.Error) bool {
-			return strings.Contains(e.Hint, "git jin reconcile") || strings.Contains(e.Hint, "git jin sync")
-		}).Err())
+		u.checkBeyondConflicts(err)
 	case "sync":
 		u.sync()
 	case "pull":

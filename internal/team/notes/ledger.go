@@ -28,11 +28,9 @@ type ledger struct {
 	head    *tenant.Revision
 	history *history
 
-	// trunk and overtaken are the cursors of a shared SIS. behind is true where HEAD lacks the trunk, and head is
-	// then the trunk.
-	trunk     string
-	overtaken []string
-	behind    bool
+	// cursors are those of a shared SIS. behind is true where HEAD lacks its trunk, and head is then the trunk.
+	cursors map[string]string
+	behind  bool
 
 	// published are in HEAD and not pushed; pending are not in HEAD.
 	published, pending []sis.Edit
@@ -77,7 +75,7 @@ func openLedger(ctx context.Context, t *tenant.Tenant, store *sis.Store) (*ledge
 			return nil, err
 		}
 	}
-	l.history = newHistory(ctx, t.Repo, l.head.Commit, l.trunk)
+	l.history = newHistory(ctx, t.Repo, l.head.Commit, l.trunk())
 	return l, l.load(ctx)
 }
 
@@ -200,6 +198,15 @@ func (l *ledger) add(edits ...sis.Edit) {
 		l.pending = append(l.pending, e)
 		delete(l.overlays, e.File)
 	}
+}
+
+// addToCursor adds a word to the list that a cursor of the store has now.
+func (l *ledger) addToCursor(name, list, word string) string {
+	if l.batch.Cursors == nil {
+		l.batch.Cursors = map[string]string{}
+	}
+	l.batch.Cursors[name] = strings.TrimSpace(list + " " + word)
+	return l.batch.Cursors[name]
 }
 
 // drop removes stored edits.

@@ -6,11 +6,22 @@ import (
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/store/sis"
+	"github.com/git-jin/git-jin/internal/sys/files"
 	"github.com/git-jin/git-jin/internal/sys/git"
 )
 
 // newMark is a name by which one commit is found again, also after a rebase.
 func newMark() string { return strings.ToLower(rand.Text()[:16]) }
+
+// sealOf ends the mark of a publish, and tells whether its commit still has just the files that it wrote.
+func sealOf(written []git.File) string {
+	var parts []string
+	for _, file := range written {
+		parts = append(parts, files.Key(file.Path, string(file.Content)))
+	}
+	slices.Sort(parts)
+	return files.Key(parts...)[:8]
+}
 
 // isCommitID tells the mark of an edit that a commit was found to hold from the name that a publish gave it.
 func isCommitID(mark string) bool { return len(mark) == len(git.EmptyTree) }

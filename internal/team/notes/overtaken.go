@@ -12,6 +12,7 @@ import (
 
 	"github.com/git-jin/git-jin/internal/store/sis"
 	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/team/notebook"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
 
@@ -24,12 +25,14 @@ func (l *ledger) overtake(marks ...string) {
 		return
 	}
 	for _, mark := range marks {
-		if isReceipt(mark) || isCommitID(mark) || slices.Contains(l.overtaken, mark) {
-			continue
+		if !isReceipt(mark) && !isCommitID(mark) && !l.isOvertaken(mark) {
+			l.cursors[overtakenCursor] = l.addToCursor(overtakenCursor, l.cursors[overtakenCursor], mark)
 		}
-		l.overtaken = append(l.overtaken, mark)
-		l.batch.Cursors = map[string]string{overtakenCursor: strings.Join(l.overtaken, " ")}
 	}
+}
+
+func (l *ledger) isOvertaken(mark string) bool {
+	return slices.Contains(strings.Fields(l.cursors[overtakenCursor]), mark)
 }
 
 // overtakeUnpushed is overtake for those marks of a pushed edit that did not bring it to the trunk.
@@ -53,7 +56,7 @@ func takeBack(ctx context.Context, t *tenant.Tenant, ours string, files []string
 		return nil, nil
 	}
 	return fromLedger(ctx, t, func(l *ledger) (map[string][]byte, error) {
-		if l.trunk == "" || len(l.overtaken) == 0 {
+		if l.trunk() == "" || l.cursors[overtakenCursor] == "" {
 			return nil, nil
 		}
 		edits := slices.Concat(l.published, l.pending)
@@ -61,7 +64,7 @@ func takeBack(ctx context.Context, t *tenant.Tenant, ours string, files []string
 		if err != nil || len(marksByFile) == 0 {
 			return nil, err
 		}
-		fork, err := t.Repo.MergeBase(ctx, ours, l.trunk)
+		fork, err := t.Repo.MergeBase(ctx, ours, l.trunk())
 		if err != nil {
 			return nil, err
 		}
@@ -88,7 +91,7 @@ func takeBack(ctx context.Context, t *tenant.Tenant, ours string, files []string
 // overtakenFiles finds the files that an overtaken publish changed, and that no other kind of unpushed commit did.
 // For each it gives the marks and ids of the commits that changed it.
 func (l *ledger) overtakenFiles(ctx context.Context, ours string, edits []sis.Edit) (map[string][]string, error) {
-	walk := git.Walk{From: []string{ours}, Not: []string{l.trunk}, NoMerges: true}
+	walk := git.Walk{From: []string{ours}, Not: []string{l.trunk()}, NoMerges: true}
 	commits, err := l.t.Repo.Trailers(ctx, walk, markTrailer)
 	if err != nil || len(commits) == 0 {
 		return nil, err
@@ -105,14 +108,15 @@ func (l *ledger) overtakenFiles(ctx context.Context, ours string, edits []sis.Ed
 	marks := map[string][]string{}
 	overtaken, byHand := map[string]bool{}, map[string]bool{}
 	for _, commit := range commits {
-		isOvertaken := slices.ContainsFunc(commit.Values, func(mark string) bool { return slices.Contains(l.overtaken, mark) })
+		isOvertaken := slices.ContainsFunc(commit.Values, l.isOvertaken)
 		isPublish := isOvertaken || slices.ContainsFunc(commit.Values, func(mark string) bool { return borne[mark] > 0 })
+		// A receipt in the commit's message would go on saying that it holds the edits.
+		isDisposable := isPublish && !slices.ContainsFunc(commit.Values, isReceipt) && l.isAsPublished(commit, changes[commit.ID])
 		for _, change := range changes[commit.ID] {
 			file := change.After.Path
 			marks[file] = append(append(marks[file], commit.ID), commit.Values...)
 			overtaken[file] = overtaken[file] || isOvertaken
-			// A receipt in the commit's message would go on saying that it holds the edits.
-			byHand[file] = byHand[file] || !isPublish || slices.ContainsFunc(commit.Values, isReceipt)
+			byHand[file] = byHand[file] || !isDisposable
 		}
 	}
 	for file := range marks {
@@ -123,21 +127,38 @@ func (l *ledger) overtakenFiles(ctx context.Context, ours string, edits []sis.Ed
 	return marks, nil
 }
 
+// isAsPublished is false for a commit that has been amended since, and so holds more than its edits.
+func (l *ledger) isAsPublished(commit git.Trailed, changes []git.Difference) bool {
+	tree, err := l.t.Repo.TreeAt(commit.ID)
+	if err != nil {
+		return false
+	}
+	var written []git.File
+	for _, change := range changes {
+		content, err := contentIn(tree, change.After.Path)
+		if err != nil {
+			return false
+		}
+		written = append(written, git.File{Path: change.After.Path, Content: content})
+	}
+	return slices.ContainsFunc(commit.Values, func(mark string) bool { return strings.HasSuffix(mark, sealOf(written)) })
+}
+
 // mayStillLand reports whether another clone's commit may yet bring the trunk a value that these edits took back.
 // They have to stay then, although they change nothing now.
 func (l *ledger) mayStillLand(edits []sis.Edit) bool {
 	if !l.store.Shared() {
 		return false
 	}
-	marked, last := map[string]string{}, map[string]string{}
-	for _, e := range edits {
-		last[e.Field] = e.Value
-		if e.Marks != "" {
-			marked[e.Field] = e.Value
+	for _, field := range notebook.Fields {
+		all := slices.DeleteFunc(slices.Clone(edits), func(e sis.Edit) bool { return e.Field != string(field) })
+		marked := slices.DeleteFunc(slices.Clone(all), func(e sis.Edit) bool { return e.Marks == "" })
+		if len(marked) == 0 {
+			continue
 		}
-	}
-	for field, value := range marked {
-		if value != last[field] {
+		last := all[len(all)-1].Value
+		isUndone := last == all[0].Base
+		if isUndone || marked[len(marked)-1].Value != last {
 			return true
 		}
 	}

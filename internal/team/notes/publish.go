@@ -91,7 +91,10 @@ func Publish(ctx context.Context, t *tenant.Tenant, o PublishOptions) (*Round, e
 	// Opening the ledger also drops the edits that are pushed now, and renews the backlog's file.
 	finishing := context.WithoutCancel(ctx)
 	rows, err := fromLedger(finishing, t, func(l *ledger) (journalRows, error) { return l.journalRows(finishing, o) })
-	faults.Add(err)
+	// A SIS that cannot be opened has said so already.
+	if err != nil && !slices.ContainsFunc(faults, func(fault *diag.Error) bool { return fault.Error() == err.Error() }) {
+		faults.Add(err)
+	}
 	round.Notices, round.Recents = len(rows.Notices), len(rows.Recents)
 	if o.DryRun {
 		return round, faults.Err()
@@ -150,7 +153,7 @@ func (c *Checkout) propose(ctx context.Context, l *ledger, layouts []*notebook.L
 	edited := slices.DeleteFunc(slices.Clone(layouts), func(layout *notebook.Layout) bool {
 		return !slices.ContainsFunc(l.pending, func(e sis.Edit) bool { return notebook.LayoutOf(e.File) == layout })
 	})
-	p := &proposal{parent: l.head.Commit, mark: newMark()}
+	p := &proposal{parent: l.head.Commit}
 	if len(edited) == 0 {
 		return p, nil
 	}
@@ -174,6 +177,7 @@ func (c *Checkout) propose(ctx context.Context, l *ledger, layouts []*notebook.L
 			p.conflicts++
 		}
 	}
+	p.mark = newMark() + sealOf(p.rewrites)
 	p.receipts = l.receiptsFor(p.edits)
 	if !dryRun {
 		l.mark(p.edits, p.mark)

@@ -5,6 +5,7 @@ package notes
 // that they are pushed, and the two need not meet again.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -44,12 +45,6 @@ type Taken struct {
 	Backlog Backlog `json:"backlog"`
 }
 
-// holdings is what one of the two stores tells the other.
-type holdings struct {
-	edits       []sis.Edit
-	settlements []sis.Settlement
-}
-
 // PullSIS copies the edits that wait in a shared SIS into this clone's own, but for those that it has taken before.
 // They stay in the shared one until they are pushed.
 func PullSIS(ctx context.Context, t *tenant.Tenant, address string) (*Taken, error) {
@@ -65,7 +60,7 @@ func PullSIS(ctx context.Context, t *tenant.Tenant, address string) (*Taken, err
 		return nil, err
 	}
 	defer c.Release()
-	p := &pull{name: newMark()[:10]}
+	p := &pull{by: Me(ctx, t)}
 	if err := withLedger(ctx, t, func(l *ledger) error { return p.prepare(ctx, l) }); err != nil {
 		return nil, err
 	}
@@ -77,66 +72,93 @@ func PullSIS(ctx context.Context, t *tenant.Tenant, address string) (*Taken, err
 
 // pull is one run of PullSIS. Its three steps each have one store open.
 type pull struct {
-	name, from string
-	earlier    []string
-	own        holdings
-	// shared leaves out the fresh edits.
-	shared holdings
-	fresh  []sis.Edit
+	by Editor
+	// name starts with source, a part of the shared store's ID. earlier has the names of all pulls before it.
+	name, source, earlier string
+	from                  string
+	// own are the edits of the clone's SIS. kept are those of the shared one that came by an earlier pull.
+	own, kept []sis.Edit
+	fresh     []sis.Edit
 }
 
 func (p *pull) prepare(ctx context.Context, own *ledger) error {
-	earlier, err := own.store.Cursor(ctx, pullsCursor)
-	if err != nil {
-		return err
-	}
-	p.earlier = strings.Fields(earlier)
-	p.own.edits = slices.Concat(own.published, own.pending)
-	p.own.settlements, err = own.store.Settlements(ctx)
+	cursors, err := own.store.Cursors(ctx)
+	p.earlier = cursors[pullsCursor]
+	p.own = slices.Concat(own.published, own.pending)
 	return err
 }
 
-// wasTaken reports whether an earlier pull has brought an edit here.
+// wasTaken reports whether an earlier pull has brought an edit from this shared SIS.
 func (p *pull) wasTaken(e sis.Edit) bool {
 	return slices.ContainsFunc(strings.Fields(e.Marks), func(mark string) bool {
 		name, _, _ := strings.Cut(mark, ".")
-		return slices.Contains(p.earlier, name)
+		return isReceipt(mark) && strings.HasPrefix(name, p.source) && strings.Contains(p.earlier, name)
 	})
 }
 
 // collect gives receipts to the fresh edits. If the pull is cut short after this, the next gives them others.
-func (p *pull) collect(ctx context.Context, shared *ledger) (err error) {
-	p.from = shared.store.Place
+func (p *pull) collect(ctx context.Context, shared *ledger) error {
+	p.from, p.source = shared.store.Place, shared.store.ID[:4]
+	p.name = p.source + newMark()[:8]
 	if shared.behind {
 		return diag.Errorf(diag.Conflict, "the edits in %s follow on commits that this clone lacks", p.from).
 			WithHint("run `git jin sync`, then this again")
 	}
-	p.dropSettled(shared, p.own)
-	p.shared.edits = slices.Clone(shared.published)
-	receipts := map[[2]string]string{}
+	if err := cmp.Or(shared.refuseOffshoot(ctx), p.dropDiscarded(ctx, shared)); err != nil {
+		return err
+	}
+	p.kept = slices.Clone(shared.published)
+	receipts := map[item]string{}
 	for _, e := range shared.pending {
 		if p.wasTaken(e) {
-			p.shared.edits = append(p.shared.edits, e)
+			p.kept = append(p.kept, e)
 			continue
 		}
-		item := [2]string{e.File, e.Item}
-		if receipts[item] == "" {
-			receipts[item] = fmt.Sprintf("%s.%d", p.name, len(receipts))
+		if receipts[itemOf(e)] == "" {
+			receipts[itemOf(e)] = fmt.Sprintf("%s.%d", p.name, len(receipts))
 		}
-		shared.mark([]sis.Edit{e}, receipts[item])
+		shared.mark([]sis.Edit{e}, receipts[itemOf(e)])
 		e.Marks = shared.batch.Marks[e.ID]
 		p.fresh = append(p.fresh, e)
 	}
-	p.shared.settlements, err = shared.store.Settlements(ctx)
-	return err
+	return nil
+}
+
+type item struct{ file, key string }
+
+func itemOf(e sis.Edit) item { return item{e.File, e.Item} }
+
+// dropDiscarded drops the edits that the owner took and has done with, and that no commit will ever name: they were
+// undone or settled away, and all else that the owner did to their item is pushed.
+func (p *pull) dropDiscarded(ctx context.Context, shared *ledger) error {
+	inHand := map[item]bool{}
+	for _, e := range p.own {
+		inHand[itemOf(e)] = true
+	}
+	anyBranch := newHistory(ctx, shared.t.Repo, shared.head.Commit, "")
+	var discarded []sis.Edit
+	for _, e := range shared.pending {
+		if !p.wasTaken(e) || inHand[itemOf(e)] {
+			continue
+		}
+		place, err := anyBranch.find(e.Marks)
+		if err != nil {
+			return err
+		}
+		if place == (location{}) {
+			discarded = append(discarded, e)
+		}
+	}
+	shared.discard(discarded, p.by.Email)
+	return nil
 }
 
 func (p *pull) take(ctx context.Context, own *ledger) (*Taken, error) {
-	p.dropSettled(own, p.shared)
+	p.dropSettled(own)
 	taken := &Taken{From: p.from, Items: []string{}, Editors: []string{}}
 	if len(p.fresh) > 0 {
 		own.add(p.fresh...)
-		own.batch.Cursors = map[string]string{pullsCursor: strings.Join(append(p.earlier, p.name), " ")}
+		own.addToCursor(pullsCursor, p.earlier, p.name)
 	}
 	for _, e := range p.fresh {
 		if e.Item != "" || e.Field == string(notebook.Title) {
@@ -153,34 +175,43 @@ func (p *pull) take(ctx context.Context, own *ledger) (*Taken, error) {
 	return taken, err
 }
 
-// dropSettled ends the conflicts among pulled edits that were settled in the other store, once all that the settlement
-// brought about is pushed or on its way here. The value that goes is kept on record.
-func (p *pull) dropSettled(l *ledger, other holdings) {
-	for _, s := range l.edited() {
+// dropSettled ends the conflicts whose pulled edits the shared SIS no longer has, since they were settled there.
+func (p *pull) dropSettled(own *ledger) {
+	isOpen := func(e sis.Edit) bool {
+		return !p.wasTaken(e) || slices.ContainsFunc(editsOf(p.kept, e.File, e.Item), func(kept sis.Edit) bool {
+			return kept.Field == e.Field && kept.Value == e.Value
+		})
+	}
+	var settled []sis.Edit
+	for _, s := range own.edited() {
 		for _, clash := range s.clashes() {
-			settlement, settled := other.settlementOf(s.path(), clash)
-			if !settled || slices.ContainsFunc(clash.Edits, func(e sis.Edit) bool { return !p.wasTaken(e) }) {
-				continue
+			if !slices.ContainsFunc(clash.Edits, isOpen) {
+				settled = append(settled, clash.Edits...)
 			}
-			ours := describe(s.path(), clash, nil).Ours
-			settlement.Value, settlement.Loser = ours.Value, ours.Editor
-			l.batch.Settlements = append(l.batch.Settlements, settlement)
-			l.drop(ids(clash.Edits))
 		}
 	}
+	own.discard(settled, p.from)
 }
 
-func (h holdings) settlementOf(file string, clash notebook.Clash) (sis.Settlement, bool) {
-	for _, s := range slices.Backward(h.settlements) {
-		if s.File != file || s.Item != clash.Ours.Key || s.Field != string(clash.Field) {
+// discard drops edits, and keeps on record each value that they ended on and that no commit has.
+func (l *ledger) discard(edits []sis.Edit, by string) {
+	type field struct {
+		item
+		name string
+	}
+	replaced := map[field][]string{}
+	for _, e := range slices.Backward(edits) {
+		at, name := field{itemOf(e), e.Field}, notebook.Field(e.Field)
+		isLast := !slices.Contains(replaced[at], e.Value)
+		replaced[at] = append(replaced[at], e.Base)
+		if !isLast || e.Value == "" || name == notebook.Exists || l.overlay(e.File).Committed.Item(e.Item).Get(name) == e.Value {
 			continue
 		}
-		waits := slices.ContainsFunc(editsOf(h.edits, s.File, s.Item), func(e sis.Edit) bool {
-			isCopy := func(c sis.Edit) bool { return c.Field == e.Field && c.Value == e.Value && c.At.Equal(e.At) }
-			return !e.At.Before(s.At) || slices.ContainsFunc(clash.Edits, isCopy)
+		written, _ := notebook.LastWritten([]sis.Edit{e})
+		l.batch.Settlements = append(l.batch.Settlements, sis.Settlement{
+			File: e.File, Item: e.Item, Field: e.Field, Value: notebook.Spelt(e.File, written, name),
+			Loser: e.EditorEmail, SettledBy: by, At: l.t.Now(),
 		})
-		isLater := !slices.ContainsFunc(clash.Edits, func(e sis.Edit) bool { return e.At.After(s.At) })
-		return s, isLater && !waits
 	}
-	return sis.Settlement{}, false
+	l.drop(ids(edits))
 }

@@ -3,6 +3,7 @@ package notes_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 
@@ -125,4 +126,76 @@ func TestAPullThatIsCutOffLosesAndDoublesNothing(t *testing.T) {
 	}
 	owner.holdsRows(1 + 2*len(cells)) // the note, and each cell with its text
 	owner.hasOnce(cells)
+}
+
+func TestAPulledCellThatTheOwnerDeletesLeavesTheDesk(t *testing.T) {
+	owner, desk := hosting(t)
+	desk.set("q", text("Q"))
+	desk.set("wrong", text("W"))
+	owner.pulls(desk, "call/q call/wrong")
+	owner.remove("wrong")
+	owner.publish(true)
+	desk.sync()
+	owner.pulls(desk, "")
+	owner.sees("q=Q")
+	desk.sees("q=Q")
+	if !strings.Contains(desk.onRecord(), " W ") {
+		t.Errorf("the desk has on record %s", desk.onRecord())
+	}
+}
+
+func TestAPulledEditOnASideBranchStaysHosted(t *testing.T) {
+	owner, desk := hosting(t)
+	desk.set("q", text("Q"))
+	owner.pulls(desk, "call/q")
+	owner.Git("switch", "--quiet", "--create", "review")
+	owner.publish(true)
+	owner.Git("switch", "--quiet", "main")
+	owner.pulls(desk, "")
+	desk.sees("q=Q(unpublished)")
+}
+
+func TestADeletionStaysHostedUntilItIsPushed(t *testing.T) {
+	owner, desk := hosting(t)
+	desk.set("q", text("Q"))
+	owner.pulls(desk, "call/q")
+	owner.publish(false)
+	desk.remove("q")
+	owner.pulls(desk, "call/q")
+	desk.sees("")
+	owner.Git("push", "--quiet", "origin", "main")
+	desk.sync()
+	desk.sees("")
+}
+
+func TestADeletionOutlastsAKilledPull(t *testing.T) {
+	owner, desk := hosting(t)
+	desk.set("q", text("Q"))
+	owner.pulls(desk, "call/q")
+	desk.remove("q")
+	// A kill between collect and take leaves the owner's file as it was.
+	before, err := os.ReadFile(notes.SISPath(owner.tenant))
+	owner.check(err)
+	owner.pulls(desk, "call/q")
+	owner.check(os.WriteFile(notes.SISPath(owner.tenant), before, 0o666))
+	owner.sees("q=Q(unpublished)")
+	_, err = notes.PullSIS(t.Context(), owner.tenant, desk.tenant.SharedSIS(t.Context()))
+	owner.check(err)
+	owner.publish(true)
+	desk.sync()
+	desk.sees("")
+}
+
+func TestPruningKeepsADeletionThatIsStillNeeded(t *testing.T) {
+	owner, desk := hosting(t)
+	desk.set("q", text("Q"))
+	owner.pulls(desk, "call/q")
+	desk.remove("q")
+	_, err := notes.PruneRedundant(t.Context(), desk.tenant)
+	desk.check(err)
+	_, err = notes.PullSIS(t.Context(), owner.tenant, desk.tenant.SharedSIS(t.Context()))
+	owner.check(err)
+	owner.publish(true)
+	desk.sync()
+	desk.sees("")
 }

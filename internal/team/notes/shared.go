@@ -5,12 +5,13 @@ package notes
 // clone has seen. A clone that lacks this commit fetches it, and one whose HEAD lacks it reads the notes from there.
 
 import (
+	"cmp"
 	"context"
-	"os"
+	"errors"
+	"maps"
+	"slices"
 	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/store/sis"
@@ -19,41 +20,27 @@ import (
 	"github.com/git-jin/git-jin/internal/tenant"
 )
 
-// The cursors of a shared SIS.
+// The cursors of a shared SIS. They are empty until a clone has a remote, but for the tenant's name and first commit.
 const (
-	// TrunkCursor is the newest commit of the trunk that any clone has seen. It is empty until one has a remote.
-	TrunkCursor = "trunk"
-	// The tenant's name and first commit keep another tenant's clone from taking the edits for its own.
-	tenantCursor = "tenant"
-	rootCursor   = "root"
+	// TrunkCursor is the newest commit of the trunk that any clone has seen.
+	TrunkCursor  = "trunk"
+	branchCursor = "branch"
+	// removedCursor lists the last commits that a forced push took from the trunk. A clone that has not fetched since
+	// still has them there.
+	removedCursor = "removed"
+	tenantCursor  = "tenant"
+	rootCursor    = "root"
 )
-
-// trunkOf finds the remote's default branch, to which the edits of a shared SIS go.
-func trunkOf(ctx context.Context, repo *git.Repo) Upstream {
-	followed := UpstreamOf(ctx, repo)
-	for _, branch := range []string{"HEAD", "main", "master"} {
-		trunk := Upstream{Local: followed.Local, Remote: followed.Remote, Branch: branch}
-		if trunk.Tip(repo) != "" {
-			return trunk
-		}
-	}
-	return followed
-}
-
-// named spells out the branch that the remote's HEAD stands for, which costs a process.
-func (u Upstream) named(ctx context.Context, repo *git.Repo) Upstream {
-	if u.Branch == "HEAD" {
-		u.Branch = repo.DefaultBranch(ctx, u.Remote)
-	}
-	return u
-}
 
 // member is a clone on its way into a shared SIS.
 type member struct {
-	t     *tenant.Tenant
-	trunk Upstream
-	// rewritten is a commit that the trunk once had, and that the remote has confirmed to be gone from it.
-	rewritten string
+	t *tenant.Tenant
+	// followed is the checked-out branch's upstream. trunk is the branch that goes with the SIS.
+	followed, trunk Upstream
+	// cursors are the SIS's, as the last try found them.
+	cursors map[string]string
+	// vouched is a move of the trunk, from one commit to another, that the remote itself has confirmed.
+	vouched [2]string
 }
 
 // withSharedSIS opens a shared SIS once this clone has the trunk that goes with it. It fetches with the SIS closed.
@@ -67,24 +54,22 @@ func withSharedSIS(ctx context.Context, t *tenant.Tenant, address string, operat
 		return diag.Errorf(diag.InputMissing, "a shared SIS needs the whole history, and this clone is shallow").
 			WithHint("run `git fetch --unshallow`")
 	}
-	m := &member{t: t, trunk: trunkOf(ctx, t.Repo)}
+	m := &member{t: t, followed: UpstreamOf(ctx, t.Repo)}
 	for range attempts {
 		store, err := database.Open(ctx)
 		if err != nil {
 			return err
 		}
-		var lacking string
-		err = operateAndClose(store, func(store *sis.Store) (err error) {
-			lacking, err = m.join(ctx, store)
-			if err != nil || lacking != "" {
+		err = operateAndClose(store, func(store *sis.Store) error {
+			if err := m.join(ctx, store); err != nil {
 				return err
 			}
 			return operate(store)
 		})
-		if err != nil || lacking == "" {
+		if !errors.Is(err, errUnfetched) {
 			return err
 		}
-		if err := m.fetch(ctx, lacking); err != nil {
+		if err := m.fetch(ctx); err != nil {
 			return err
 		}
 	}
@@ -92,48 +77,83 @@ func withSharedSIS(ctx context.Context, t *tenant.Tenant, address string, operat
 		WithHint("check that all of them have the same remote, then try again")
 }
 
-// join brings the SIS's trunk up to this clone's, or returns the commit that the clone has to fetch first.
-func (m *member) join(ctx context.Context, store *sis.Store) (lacking string, err error) {
-	known, err := store.Cursor(ctx, TrunkCursor)
-	if err != nil {
-		return "", err
+var errUnfetched = errors.New("the trunk has to be fetched first")
+
+// join brings the SIS's trunk up to this clone's.
+func (m *member) join(ctx context.Context, store *sis.Store) (err error) {
+	if m.cursors, err = store.Cursors(ctx); err != nil {
+		return err
 	}
-	tip := m.trunk.Tip(m.t.Repo)
+	m.findTrunk(ctx)
+	known, tip := m.cursors[TrunkCursor], m.trunk.Tip(m.t.Repo)
 	if known != "" && known == tip {
-		return "", nil
+		return nil
 	}
-	continues := known != "" && tip != "" && m.t.Repo.IsAncestor(ctx, known, tip)
-	if known != "" && !continues && m.trunk.Remote != "" && known != m.rewritten {
-		return known, nil
+	follows := m.follows(ctx, tip)
+	if !follows && m.trunk.Remote != "" && m.vouched != [2]string{known, tip} {
+		return errUnfetched
 	}
-	own, err := m.identity(ctx, tip)
+	moved, err := checkTenant(ctx, m.t, cmp.Or(tip, "HEAD"), store, m.cursors)
 	if err != nil {
-		return "", err
-	}
-	if !continues {
-		held, err := checkIdentity(ctx, store, own)
-		if err != nil || held && known == "" && tip == "" {
-			return "", err
-		}
+		return err
 	}
 	if known != "" && tip == "" {
-		return "", diag.Errorf(diag.InputMissing, "the others who use %s share a remote, and this clone lacks it", store.Place).
+		return diag.Errorf(diag.InputMissing, "the others who use %s share a remote, and this clone lacks it", store.Place).
 			WithHint("name it with `git remote add origin URL`, and run `git jin sync`")
 	}
-	own[TrunkCursor] = tip
-	return "", store.Apply(ctx, sis.Batch{Cursors: own})
+	if tip != "" {
+		moved[TrunkCursor], moved[branchCursor] = tip, m.trunk.Branch
+	}
+	if !follows {
+		moved[removedCursor] = m.removedFrom(ctx, tip)
+	}
+	maps.DeleteFunc(moved, func(name, value string) bool { return m.cursors[name] == value })
+	if len(moved) == 0 {
+		return nil
+	}
+	return store.Apply(ctx, sis.Batch{Cursors: moved})
 }
 
-// identity is this tenant's cursors as of a commit, or of HEAD for "". A contract with faults gives no name.
-func (m *member) identity(ctx context.Context, commit string) (map[string]string, error) {
-	rev, err := m.t.Head()
-	if commit != "" {
-		rev, err = m.t.At(commit)
+// findTrunk takes the branch that the SIS names. For a new SIS, that is the remote's default branch.
+func (m *member) findTrunk(ctx context.Context) {
+	m.trunk = m.followed
+	if m.cursors[branchCursor] != "" {
+		m.trunk.Branch = m.cursors[branchCursor]
+		return
 	}
+	for _, branch := range []string{m.t.Repo.DefaultBranch(ctx, m.trunk.Remote), "main", "master"} {
+		if (Upstream{Remote: m.trunk.Remote, Branch: branch}).Tip(m.t.Repo) != "" {
+			m.trunk.Branch = branch
+			return
+		}
+	}
+}
+
+// follows reports whether the trunk can have come to a tip by ordinary pushes.
+func (m *member) follows(ctx context.Context, tip string) bool {
+	has := func(commit string) bool { return tip != "" && m.t.Repo.IsAncestor(ctx, commit, tip) }
+	known := m.cursors[TrunkCursor]
+	return known == "" || has(known) && !slices.ContainsFunc(strings.Fields(m.cursors[removedCursor]), has)
+}
+
+// removedFrom is the removedCursor once the trunk is at a tip.
+func (m *member) removedFrom(ctx context.Context, tip string) string {
+	const most = 5
+	removed := append(strings.Fields(m.cursors[removedCursor]), m.cursors[TrunkCursor])
+	removed = slices.DeleteFunc(removed, func(commit string) bool { return m.t.Repo.IsAncestor(ctx, commit, tip) })
+	return strings.Join(removed[max(0, len(removed)-most):], " ")
+}
+
+// checkTenant refuses a SIS that belongs to another tenant than a revision does, and returns the cursors by which it
+// knows this one. A contract with faults gives no name.
+func checkTenant(
+	ctx context.Context, t *tenant.Tenant, revision string, store *sis.Store, cursors map[string]string,
+) (map[string]string, error) {
+	rev, err := t.At(revision)
 	if err != nil {
 		return nil, err
 	}
-	line, err := m.t.Repo.Commits(ctx, git.Walk{From: []string{rev.Commit}, FirstParent: true})
+	line, err := t.Repo.Commits(ctx, git.Walk{From: []string{rev.Commit}, FirstParent: true})
 	if err != nil {
 		return nil, err
 	}
@@ -141,97 +161,80 @@ func (m *member) identity(ctx context.Context, commit string) (map[string]string
 	if contract, err := afs.Load(rev.Tree); err == nil {
 		own[tenantCursor] = contract.Tenant
 	}
+	for name, value := range own {
+		if cursors[name] != "" && cursors[name] != value {
+			return nil, diag.Errorf(diag.Conflict, "%s is the SIS of another tenant", store.Place).
+				WithHint("give each tenant a database of its own, and check JIN_SIS and `git config jin.sis`; "+
+					"if this one was renamed, or its first commit rewritten, run there: %s", forgetTenant)
+		}
+	}
 	return own, nil
 }
 
-// checkIdentity refuses a SIS that another tenant holds, and reports whether this one holds it already.
-func checkIdentity(ctx context.Context, store *sis.Store, own map[string]string) (held bool, err error) {
-	for cursor, value := range own {
-		stored, err := store.Cursor(ctx, cursor)
-		if err != nil {
-			return false, err
-		}
-		if stored != "" && stored != value {
-			return false, diag.Errorf(diag.Conflict, "%s is the SIS of another tenant", store.Place).
-				WithHint("give each tenant a database of its own; check JIN_SIS and `git config jin.sis`")
-		}
-		held = held || stored != ""
-	}
-	return held, nil
-}
+const forgetTenant = "DELETE FROM jin.cursors WHERE name IN ('tenant', 'root', 'branch')"
 
-// fetch gets a commit of the trunk, or finds that the trunk has been rewritten without it.
-func (m *member) fetch(ctx context.Context, commit string) error {
+// fetch gets the trunk. If that does not follow from the SIS's, it has the remote confirm it.
+func (m *member) fetch(ctx context.Context) error {
 	const patience = 30 * time.Second
 	ctx, stop := context.WithTimeout(ctx, patience)
 	defer stop()
 	// A desk's requests all lack the commit at once, and one fetch serves them all.
-	if err := os.MkdirAll(m.t.StatePath(), 0o777); err != nil {
-		return err
-	}
-	lock := flock.New(m.t.StatePath("trunk.lock"))
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+	unlock, err := m.t.LockState(ctx, "trunk.lock")
+	if err != nil {
 		return m.unfetched(err)
 	}
-	defer lock.Close()
+	defer unlock()
 	repo := m.t.Repo.WithoutPrompts()
-	has := func() bool {
-		m.trunk = trunkOf(ctx, repo)
-		return repo.IsAncestor(ctx, commit, m.trunk.Tip(repo))
-	}
-	if has() {
+	if m.follows(ctx, m.trunk.Tip(repo)) {
 		return nil
 	}
-	err := repo.FetchBranches(ctx, m.trunk.Remote)
-	if has() {
+	err = repo.Fetch(ctx, m.trunk.Remote, m.trunk.Refspec())
+	if m.follows(ctx, m.trunk.Tip(repo)) {
 		return nil
 	}
 	if err != nil {
 		return m.unfetched(err)
 	}
 	// A slower fetch of another process may have moved our copy of the branch back.
-	tip, err := repo.AskTip(ctx, m.trunk.Remote, m.trunk.named(ctx, repo).Branch)
+	tip, err := repo.AskTip(ctx, m.trunk.Remote, m.trunk.Branch)
 	if err != nil {
 		return m.unfetched(err)
 	}
-	if tip == m.trunk.Tip(repo) && !repo.IsAncestor(ctx, commit, tip) {
-		m.rewritten = commit
-	}
+	m.vouched = [2]string{m.cursors[TrunkCursor], tip}
 	return nil
 }
 
 func (m *member) unfetched(cause error) error {
 	const message = "others who share this SIS have pushed to %s, and that cannot be fetched"
-	return diag.Errorf(diag.StorageUnavailable, message, m.trunk.Remote).
-		WithDetail("%v", cause).WithHint("run `git fetch`, then this again")
+	return diag.Errorf(diag.StorageUnavailable, message, m.trunk).WithDetail("%v", cause).
+		WithHint("run `git fetch`, then this again; if the branch was renamed, run in the database: %s", forgetTenant)
 }
 
 // readShared reads the cursors of a shared SIS, and lays the ledger over the trunk where HEAD lacks that.
-func (l *ledger) readShared(ctx context.Context) error {
-	overtaken, err := l.store.Cursor(ctx, overtakenCursor)
-	if err != nil {
-		return err
-	}
-	l.overtaken = strings.Fields(overtaken)
-	l.trunk, err = l.store.Cursor(ctx, TrunkCursor)
-	if err != nil || l.trunk == "" || l.t.Repo.IsAncestor(ctx, l.trunk, l.head.Commit) {
+func (l *ledger) readShared(ctx context.Context) (err error) {
+	l.cursors, err = l.store.Cursors(ctx)
+	if err != nil || l.trunk() == "" || l.t.Repo.IsAncestor(ctx, l.trunk(), l.head.Commit) {
 		return err
 	}
 	l.behind = true
-	l.head, err = l.t.At(l.trunk)
+	l.head, err = l.t.At(l.trunk())
 	return err
 }
 
+// trunk is empty for a clone's own SIS.
+func (l *ledger) trunk() string { return l.cursors[TrunkCursor] }
+
 // seesTrunk is false where the ledger lies over commits that the others who share the SIS lack. Whether HEAD agrees
 // with an edit then says nothing to them.
-func (l *ledger) seesTrunk() bool { return l.trunk == "" || l.trunk == l.head.Commit }
+func (l *ledger) seesTrunk() bool { return l.trunk() == "" || l.trunk() == l.head.Commit }
 
 // refuseOffTrunk keeps a shared SIS's edits from a commit that could not go to the trunk as it is.
 func (l *ledger) refuseOffTrunk(ctx context.Context) error {
-	if l.trunk == "" {
+	if l.trunk() == "" {
 		return nil
 	}
-	trunk := trunkOf(ctx, l.t.Repo).named(ctx, l.t.Repo)
+	trunk := UpstreamOf(ctx, l.t.Repo)
+	trunk.Branch = cmp.Or(l.cursors[branchCursor], trunk.Branch)
 	if trunk.Local != trunk.Branch {
 		return diag.Errorf(diag.PublishFailure, "the edits of a shared SIS are published on the branch %s", trunk.Branch).
 			WithHint("run `git switch %s` and `git jin sync`, then publish again", trunk.Branch)
@@ -240,5 +243,14 @@ func (l *ledger) refuseOffTrunk(ctx context.Context) error {
 		return diag.Errorf(diag.PublishFailure, "%s %w", trunk, ErrBehind).
 			WithHint("the edits are safe in the shared SIS; run `git jin sync`, then publish again")
 	}
-	return nil
+	return l.refuseOffshoot(ctx)
+}
+
+// refuseOffshoot stops a clone whose own commits have made it another tenant, as when one is started from a copy.
+func (l *ledger) refuseOffshoot(ctx context.Context) error {
+	if l.seesTrunk() {
+		return nil
+	}
+	_, err := checkTenant(ctx, l.t, l.head.Commit, l.store, l.cursors)
+	return err
 }

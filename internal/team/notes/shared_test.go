@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/servertest"
 	"github.com/git-jin/git-jin/internal/team/notebook"
 	"github.com/git-jin/git-jin/internal/team/notes"
 )
@@ -130,13 +131,15 @@ func TestASharedSISGoesOnAfterTheTrunkIsRewritten(t *testing.T) {
 }
 
 func TestAnotherTenantIsKeptOutOfASharedSIS(t *testing.T) {
-	ada, _ := sharing(t)
-	ada.set("q", text("secret"))
-	address := ada.tenant.SharedSIS(t.Context())
+	t.Parallel()
+	database := servertest.NewDatabase(t)
 	join := func(u *user) error {
-		u.check(u.tenant.Repo.SetConfig(t.Context(), "jin.sis", address))
+		u.check(u.tenant.Repo.SetConfig(t.Context(), "jin.sis", database.URL()))
 		return u.tryRead()
 	}
+	ada, _ := team(t)
+	ada.check(join(ada))
+	ada.set("q", text("secret"))
 	namesake := newUser(t, "cy")
 	namesake.Write("pipeline.yml", "tenant: wards\nchannels: []\n")
 	namesake.CommitAll("Another start")
@@ -150,6 +153,9 @@ func TestAnotherTenantIsKeptOutOfASharedSIS(t *testing.T) {
 
 	ada.Write("pipeline.yml", "tenant: renamed\nchannels: []\n")
 	ada.CommitAll("Rename the tenant")
+	const forget = "DELETE FROM jin.cursors WHERE name IN ('tenant', 'root', 'branch')"
+	ada.isRefused(ada.tryPublish(), forget)
+	ada.check(database.Exec(t.Context(), forget))
 	ada.publish(true)
 	ada.sees("q=secret")
 }
@@ -164,4 +170,64 @@ func TestEditsInTheClonesOwnSISAreNotForgotten(t *testing.T) {
 	if !strings.Contains(reminder, "own SIS still has 1 edit") {
 		t.Errorf("the reminder is %q", reminder)
 	}
+}
+
+// joining is one more clone of a user's remote and SIS, which fetches only some branches.
+func (u *user) joining(name, branches, branch string) *user {
+	other := newUser(u.t, name)
+	other.Git("remote", "add", "-t", branches, "origin", u.Git("remote", "get-url", "origin"))
+	other.Git("fetch", "--quiet", "origin")
+	other.Git("checkout", "--quiet", "-B", branch, "--track", "origin/"+branch)
+	u.check(other.tenant.Repo.SetConfig(u.t.Context(), "jin.sis", u.tenant.SharedSIS(u.t.Context())))
+	return other
+}
+
+func TestAStaleCloneDoesNotBringARemovedTrunkBack(t *testing.T) {
+	ada, ben := sharing(t)
+	ada.set("q", text("Q"))
+	ada.set("wrong", text("W"))
+	ada.publish(true)
+	ben.sync()
+	ada.Git("reset", "--quiet", "--hard", "HEAD^")
+	ada.Git("push", "--quiet", "--force", "origin", "main")
+	ada.set("q", text("Q"))
+	ada.sees("q=Q(unpublished)")
+	ben.view()
+	ada.sees("q=Q(unpublished)")
+}
+
+func TestASingleBranchCloneDoesNotTakeItsBranchForTheTrunk(t *testing.T) {
+	ada, _ := sharing(t)
+	ada.set("q", text("Q"))
+	ada.Git("push", "--quiet", "origin", "main:draft")
+	cy := ada.joining("cy", "draft", "draft")
+	cy.isRefused(cy.tryPublish(), "git switch main")
+	ada.sees("q=Q(unpublished)")
+}
+
+func TestAnOffshootWithItsOwnRemoteIsKeptOut(t *testing.T) {
+	ada, _ := sharing(t)
+	ada.set("q", text("secret"))
+	dee, remote := newUser(t, "dee"), t.TempDir()
+	dee.Git("pull", "--quiet", ada.Dir, "main")
+	dee.Write("pipeline.yml", "tenant: clinics\nchannels: []\n")
+	dee.CommitAll("Start a second client from the first")
+	dee.Git("init", "--quiet", "--bare", remote)
+	dee.Git("remote", "add", "origin", remote)
+	dee.Git("push", "--quiet", "origin", "main")
+	dee.check(dee.tenant.Repo.SetConfig(t.Context(), "jin.sis", ada.tenant.SharedSIS(t.Context())))
+	dee.isRefused(dee.tryPublish(), "another tenant")
+	ada.sees("q=secret(unpublished)")
+}
+
+func TestAnAmendedPublishKeepsWhatWasWrittenByHand(t *testing.T) {
+	ada, ben := sharing(t)
+	ada.set("q", text("Q"))
+	ada.set("r", text("tpyo"))
+	ada.publish(false)
+	ada.Write("notebook/call.yaml", strings.Replace(ada.Git("show", "HEAD:notebook/call.yaml"), "tpyo", "by hand", 1)+"\n")
+	ada.Git("commit", "--quiet", "--all", "--amend", "--no-edit")
+	ben.publish(true)
+	ada.sync()
+	ada.sees("q=Q r=by hand(conflict) | r: by hand vs tpyo")
 }

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git/gittest"
 	"github.com/git-jin/git-jin/internal/sys/servertest"
 	"github.com/git-jin/git-jin/internal/team/notebook"
@@ -188,4 +190,12 @@ func eachSeed(t *testing.T, ways []string, test func(t *testing.T, how string, s
 			})
 		}
 	}
+}
+
+// checkBeyondConflicts lets pass the faults that a sync or a settlement ends.
+func (u *user) checkBeyondConflicts(err error) {
+	u.t.Helper()
+	u.check(slices.DeleteFunc(diag.All(err), func(e *diag.Error) bool {
+		return strings.Contains(e.Hint, "git jin reconcile") || strings.Contains(e.Hint, "git jin sync")
+	}).Err())
 }

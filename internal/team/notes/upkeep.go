@@ -67,7 +67,7 @@ func (l *ledger) redundant(ctx context.Context) []int64 {
 	}
 	for _, s := range l.edited() {
 		for _, outcome := range s.Outcomes {
-			if !outcome.Changed && s.fault == nil && !s.parked {
+			if !outcome.Changed && s.fault == nil && !s.parked && !l.mayStillLand(outcome.Clear) {
 				redundant = append(redundant, ids(outcome.Clear)...)
 			}
 		}

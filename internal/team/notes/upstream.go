@@ -30,6 +30,9 @@ func UpstreamOf(ctx context.Context, repo *git.Repo) Upstream {
 
 func (u Upstream) String() string { return u.Remote + "/" + u.Branch }
 
+// Refspec fetches the branch, also in a clone that is set up to fetch only another.
+func (u Upstream) Refspec() string { return "+refs/heads/" + u.Branch + ":refs/remotes/" + u.String() }
+
 // Tip is the remote branch's commit at the last fetch, or "" if it had none.
 func (u Upstream) Tip(repo *git.Repo) string {
 	tip, _ := repo.Resolve("refs/remotes/" + u.String())

@@ -41,14 +41,12 @@ func wantsEchoes(ctx context.Context, t *tenant.Tenant) bool {
 func readEchoes(ctx context.Context, t *tenant.Tenant, tips ...string) (*echoes, error) {
 	e := &echoes{cursor: strings.Join(tips, " "), wanted: wantsEchoes(ctx, t), now: t.Now()}
 	var read string
-	err := notes.WithSIS(ctx, t, func(store *sis.Store) (err error) {
+	err := notes.WithSIS(ctx, t, func(store *sis.Store) error {
+		cursors, err := store.Cursors(ctx)
+		read = cursors[echoCursor]
 		if store.Shared() { // it reads for all its clones, which agree only on the trunk
-			e.wanted = true
-			if e.cursor, err = store.Cursor(ctx, notes.TrunkCursor); err != nil {
-				return err
-			}
+			e.wanted, e.cursor = true, cursors[notes.TrunkCursor]
 		}
-		read, err = store.Cursor(ctx, echoCursor)
 		return err
 	})
 	if err != nil || read == e.cursor || e.cursor == "" {

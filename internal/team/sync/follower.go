@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/git-jin/git-jin/internal/ingest/withdraw"
+	"github.com/git-jin/git-jin/internal/store/journal"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/files"
 	"github.com/git-jin/git-jin/internal/sys/git"
@@ -24,19 +26,25 @@ type Follower struct {
 	t        *tenant.Tenant
 	upstream notes.Upstream
 
-	mu sync.Mutex
-	// shared is the last HEAD that the remote was seen to have. pulled is HEAD at the last Pull that succeeded.
-	shared, pulled string
+	// moving is held while the AFS's branch may move.
+	moving sync.Mutex
+	// pulling is held by Pull. pulled is HEAD at the last one that succeeded.
+	pulling sync.Mutex
+	pulled  string
 }
+
+// followedRef is the last HEAD that the remote was seen to have. After a forced push, only this tells that commit
+// from somebody's own work.
+const followedRef = "refs/jin-followed"
 
 // Follow takes over a clone, and clears up after a follower that was killed.
 func Follow(ctx context.Context, t *tenant.Tenant) (*Follower, error) {
 	f := &Follower{t: t, upstream: notes.UpstreamOf(ctx, t.Repo)}
-	if f.upstream.Remote == "" || f.upstream.Local == "" {
-		return nil, diag.Errorf(diag.InputMissing, "this clone has no branch of a remote to follow").
-			WithHint("make a clone for the purpose with `git jin clone URL DIR`")
+	if f.upstream.Remote == "" || f.upstream.Local == "" || f.upstream.Local != f.upstream.Branch {
+		return nil, diag.Errorf(diag.InputMissing, "this clone is on no branch that a remote has under the same name").
+			WithHint("make a clone to follow with `git jin clone URL DIR`")
 	}
-	if err := f.takeBack(ctx); err != nil {
+	if err := f.dropUnsent(ctx); err != nil {
 		return nil, err
 	}
 	_, err := f.head(ctx)
@@ -49,32 +57,34 @@ func (f *Follower) head(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if head != f.shared && !f.t.Repo.IsAncestor(ctx, head, f.upstream.Tip(f.t.Repo)) {
-		return "", diag.Errorf(diag.Conflict, "this clone has commits that %s lacks, so it cannot follow that", f.upstream).
-			WithHint("push them, or make a clone for the purpose with `git jin clone URL DIR`")
+	followed, err := f.t.Repo.Lookup(followedRef)
+	if err != nil || head == followed {
+		return head, err
 	}
-	f.shared = head
-	return head, nil
+	if !f.t.Repo.IsAncestor(ctx, head, f.upstream.Tip(f.t.Repo)) {
+		return "", diag.Errorf(diag.Conflict, "this clone has commits that %s lacks, so it cannot follow that", f.upstream).
+			WithHint("push them, or make a clone to follow with `git jin clone URL DIR`")
+	}
+	return head, f.t.Repo.Retain(ctx, followedRef, head)
 }
 
 // level moves the AFS to its remote's tip, also where that history has been rewritten, and returns the commit.
 func (f *Follower) level(ctx context.Context) (string, error) {
-	repo := f.t.Repo.WithEnv(syncing)
-	if _, err := f.head(ctx); err != nil {
+	const patience = 2 * time.Minute
+	fetching, stop := context.WithTimeout(ctx, patience)
+	defer stop()
+	if err := fetch(fetching, f.t.Repo.WithEnv(syncing), "AFS", f.upstream); err != nil {
 		return "", err
 	}
-	if err := fetch(ctx, repo, "AFS", f.upstream); err != nil {
-		return "", err
-	}
-	tip := f.upstream.Tip(repo)
-	if tip == "" || tip == f.shared {
-		return f.shared, nil
+	head, err := f.head(ctx)
+	tip := f.upstream.Tip(f.t.Repo)
+	if err != nil || tip == "" || tip == head {
+		return head, err
 	}
 	if err := f.moveTo(ctx, tip); err != nil {
 		return "", err
 	}
-	f.shared = tip
-	return tip, nil
+	return tip, f.t.Repo.Retain(ctx, followedRef, tip)
 }
 
 func (f *Follower) moveTo(ctx context.Context, commit string) error {
@@ -89,18 +99,29 @@ func (f *Follower) moveTo(ctx context.Context, commit string) error {
 // Pull brings the AFS, the DLZ and the journal up to their remotes, and deletes the copies of withdrawn deliveries.
 // While the AFS's remote has nothing new, it costs one fetch and leaves no record.
 func (f *Follower) Pull(ctx context.Context) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	f.pulling.Lock()
+	defer f.pulling.Unlock()
+	f.moving.Lock()
 	head, err := f.level(ctx)
+	f.moving.Unlock()
 	if err != nil || head == f.pulled && !f.isDLZBehind(ctx) {
 		return err
 	}
-	synced, err := Pull(ctx, f.t)
+	synced := &Synced{AFS: Pulled{Outcome: FastForward, Upstream: f.upstream.String(), From: f.pulled, To: head}}
+	run := journal.Start(f.t, "sync", head)
+	run.Add(journal.Sync, synced)
+	err = run.Finish(ctx, errors.Join(journal.Fetch(ctx, f.t), synced.pullDLZ(ctx, f.t, refuseMerge)))
 	err = errors.Join(err, withdraw.Follow(ctx, f.t, synced.Options(err).Unmerged...))
 	if err == nil {
-		f.pulled = synced.AFS.To
+		f.pulled = head
 	}
 	return err
+}
+
+// refuseMerge keeps what a rewrite has taken from the DLZ from coming back.
+func refuseMerge(_ context.Context, zone *git.Repo, _ string, u notes.Upstream) error {
+	return diag.Errorf(diag.Conflict, "the DLZ has commits that %s lacks", u).
+		WithHint("if its history was rewritten, delete %s and clone it again", zone.Dir)
 }
 
 // isDLZBehind goes by the last fetch, which the pulse renews.
@@ -139,8 +160,8 @@ func (f *Follower) Send(ctx context.Context, commit func() error) error {
 
 func (f *Follower) send(ctx context.Context, commitAndPush func() error) error {
 	const attempts = 6
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	f.moving.Lock()
+	defer f.moving.Unlock()
 	start, err := f.level(ctx)
 	if err != nil {
 		return err
@@ -150,7 +171,11 @@ func (f *Follower) send(ctx context.Context, commitAndPush func() error) error {
 			return err
 		}
 		failure := commitAndPush()
-		if err := f.takeBack(context.WithoutCancel(ctx)); err != nil || !diag.Is(failure, diag.PublishFailure) {
+		finishing := context.WithoutCancel(ctx)
+		if err := f.dropUnsent(finishing); err != nil {
+			return errors.Join(failure, err)
+		}
+		if _, err := f.head(finishing); err != nil || !diag.Is(failure, diag.PublishFailure) {
 			return errors.Join(failure, err)
 		}
 		tip, err := f.level(ctx)
@@ -175,8 +200,8 @@ func takenBack(failure error) error {
 // sendingPath is a file that names the commit from which a send has started, while that is under way.
 func (f *Follower) sendingPath() string { return filepath.Join(f.t.Repo.GitDir, "jin-sending") }
 
-// takeBack ends a send, and drops those of its commits that the remote lacks. Nobody was told that they are saved.
-func (f *Follower) takeBack(ctx context.Context) error {
+// dropUnsent ends a send, and drops those of its commits that the remote lacks. Nobody was told that they are saved.
+func (f *Follower) dropUnsent(ctx context.Context) error {
 	start, err := os.ReadFile(f.sendingPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

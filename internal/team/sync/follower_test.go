@@ -12,6 +12,7 @@ import (
 	"github.com/git-jin/git-jin/internal/sys/git/gittest"
 	"github.com/git-jin/git-jin/internal/team/notebook"
 	"github.com/git-jin/git-jin/internal/team/notes"
+	"github.com/git-jin/git-jin/internal/tenant"
 )
 
 var editor = notes.Editor{Name: "Controlling", Email: "controlling@example.org"}
@@ -132,5 +133,40 @@ func TestAFollowerDropsWhatAKillLeftAndNobodysOwnWork(t *testing.T) {
 		if !diag.Is(err, diag.Conflict) || f.ours.Git("rev-parse", "HEAD") != own {
 			t.Errorf("with a commit of someone's own: %v", err)
 		}
+	}
+}
+
+func TestAFollowerGoesOnAfterARewriteThatSomethingElseHasFetched(t *testing.T) {
+	f := follow(t)
+	must(t, f.Send(t.Context(), f.commitModel))
+	f.theirs.Git("commit", "--quiet", "--amend", "--message", "Reworded")
+	f.ours.Git("fetch", "--quiet", "origin") // as the pulse or the shared SIS does
+	restarted, err := Follow(t.Context(), f.t)
+	must(t, err)
+	must(t, restarted.Pull(t.Context()))
+	f.isLevel()
+}
+
+func TestACommitByHandDuringAFetchIsKept(t *testing.T) {
+	f := follow(t)
+	f.theirs.Write("models/first.sql", "select 1")
+	f.theirs.CommitAll("Move on")
+	f.ours.Write("models/beds.sql", "select 3")
+	commit := "(unset GIT_DIR; git -C '" + f.ours.Dir + "' commit -qam Mine) >&2 </dev/null"
+	f.ours.Git("config", "remote.origin.uploadpack", commit+"; git upload-pack")
+	err := f.Pull(t.Context())
+	if !diag.Is(err, diag.Conflict) || f.ours.Git("log", "-1", "--format=%s") != "Mine" {
+		t.Errorf("%v, after:\n%s", err, f.ours.Git("reflog"))
+	}
+}
+
+func TestABranchWithAnotherNameIsNotFollowed(t *testing.T) {
+	f := follow(t)
+	f.ours.Git("switch", "--quiet", "--create", "desk", "--track", "origin/main")
+	reopened, err := tenant.Open(t.Context(), f.ours.Dir, nil)
+	must(t, err)
+	defer reopened.Close()
+	if _, err := Follow(t.Context(), reopened); !diag.Is(err, diag.InputMissing) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -67,25 +67,32 @@ func Pull(ctx context.Context, t *tenant.Tenant) (*Synced, error) {
 		return synced, run.Finish(ctx, err)
 	}
 	var faults diag.List
-	faults.Add(synced.AFS.pull(ctx, t.Repo, "AFS", func(ctx context.Context, tip string, u notes.Upstream) error {
-		return mergeAFS(ctx, c, t.Repo, tip, u)
+	faults.Add(synced.AFS.pull(ctx, t.Repo, "AFS", func(ctx context.Context, repo *git.Repo, tip string, u notes.Upstream) error {
+		return mergeAFS(ctx, c, repo, tip, u)
 	}))
 	if faults == nil {
 		faults.Add(journal.Fetch(ctx, t))
 	}
-	zone, err := OpenDLZ(ctx, t)
-	faults.Add(err)
-	if zone != nil {
-		defer zone.Close()
-		synced.DLZ = &Pulled{}
-		faults.Add(synced.DLZ.pull(ctx, zone, "DLZ", func(ctx context.Context, tip string, u notes.Upstream) error {
-			return merge(ctx, zone, tip, u, func() error { return nil })
-		}))
-	}
+	faults.Add(synced.pullDLZ(ctx, t, func(ctx context.Context, zone *git.Repo, tip string, u notes.Upstream) error {
+		return merge(ctx, zone, tip, u, func() error { return nil })
+	}))
 	backlog, err := notes.ReadBacklog(context.WithoutCancel(ctx), t)
 	faults.Add(err)
 	synced.Conflicts = backlog.Conflicts.Count
 	return synced, run.Finish(ctx, faults.Err())
+}
+
+// merger joins a remote's tip with commits that only this clone has.
+type merger func(ctx context.Context, repo *git.Repo, tip string, u notes.Upstream) error
+
+func (s *Synced) pullDLZ(ctx context.Context, t *tenant.Tenant, merge merger) error {
+	zone, err := OpenDLZ(ctx, t)
+	if zone == nil {
+		return err
+	}
+	defer zone.Close()
+	s.DLZ = &Pulled{}
+	return s.DLZ.pull(ctx, zone, "DLZ", merge)
 }
 
 func mergeAFS(ctx context.Context, c *notes.Checkout, repo *git.Repo, tip string, u notes.Upstream) error {
@@ -123,7 +130,7 @@ func OpenDLZ(ctx context.Context, t *tenant.Tenant) (*git.Repo, error) {
 	return zone, err
 }
 
-func (p *Pulled) pull(ctx context.Context, repo *git.Repo, name string, merge func(context.Context, string, notes.Upstream) error) (err error) {
+func (p *Pulled) pull(ctx context.Context, repo *git.Repo, name string, merge merger) (err error) {
 	p.From, _ = repo.Resolve("HEAD") // empty in a clone of an empty remote
 	p.To, p.Outcome = p.From, Failed
 	u := notes.UpstreamOf(ctx, repo)
@@ -154,7 +161,7 @@ func (p *Pulled) pull(ctx context.Context, repo *git.Repo, name string, merge fu
 	case p.Ahead == 0:
 		err = explain(repo.WithEnv(syncing).FastForward(ctx, tip), notStarted(repo, u))
 	default:
-		outcome, err = Merged, merge(ctx, tip, u)
+		outcome, err = Merged, merge(ctx, repo, tip, u)
 		p.Ahead++
 	}
 	if err != nil {
