@@ -157,12 +157,12 @@ func runPassList(c *call) error {
 	if err != nil {
 		return err
 	}
-	book, err := pass.Read(c.ctx, t)
+	passes, err := pass.List(c.ctx, t)
 	if err != nil {
 		return err
 	}
 	table := ui.Table{Header: []string{"name", "email", "role", "publishes", "since"}}
-	for _, p := range book.Passes() {
+	for _, p := range passes {
 		publishes := ""
 		if p.Publishes {
 			publishes = "yes"
@@ -171,7 +171,7 @@ func runPassList(c *call) error {
 	}
 	c.result(struct {
 		Passes []pass.Pass `json:"passes"`
-	}{book.Passes()}, func() {
+	}{passes}, func() {
 		c.tableOr(&table, "No passes yet; add one with `git jin desk pass add NAME --email ADDRESS --role ROLE`")
 	})
 	return nil

@@ -144,11 +144,18 @@ func (v *visit) tryRule(view *ruleView, saving bool) error {
 		return err
 	}
 	f, err := v.frame()
-	if err != nil || saving && f.Build() == nil {
+	if err != nil {
 		return err
 	}
+	// A desk that follows pushes the rule with nobody's review. One that reads a table which the release holds back
+	// would bring its rows out as findings, and nothing here can tell whether it fails the build.
+	isUnseen := f.Follows && (f.Build() == nil || len(f.Build().Selection) > 0)
+	checkDecides := saving && (!isUnseen || v.who.Operates())
+	if checkDecides && f.Build() == nil {
+		return nil
+	}
 	return v.read(f, func(ctx context.Context, store *browse.Store) (err error) {
-		if saving {
+		if checkDecides {
 			faults := diag.All(store.Bind(ctx, compiled))
 			if len(faults) > 0 && faults[0].Type == diag.LimitExceeded {
 				return faults.Err()

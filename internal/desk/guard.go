@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/desk/pass"
@@ -94,7 +95,10 @@ const healthPath = "/system/health"
 
 // health says only whether the desk could serve someone now.
 func (s *Server) health(w http.ResponseWriter, r *http.Request) {
-	if _, err := pass.Read(r.Context(), s.t); err != nil || s.shutOut.Load() {
+	const patience = 3 * time.Second
+	ctx, stop := context.WithTimeout(r.Context(), patience)
+	defer stop()
+	if _, err := pass.Read(ctx, s.t); err != nil || s.shutOut.Load() {
 		http.Error(w, "unavailable", http.StatusServiceUnavailable)
 		return
 	}

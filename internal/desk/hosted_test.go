@@ -15,7 +15,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/git-jin/git-jin/internal/build"
 	"github.com/git-jin/git-jin/internal/desk/pass"
+	"github.com/git-jin/git-jin/internal/share/release"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
 	"github.com/git-jin/git-jin/internal/sys/git/gittest"
@@ -33,8 +35,8 @@ const publicHost = "desk.example.org"
 type hosting struct {
 	*testing.T
 	// analyst is a clone with no desk, from which the remote gets new commits.
-	analyst     gittest.Repo
-	remote, sis string
+	analyst            gittest.Repo
+	remote, sis, store string
 }
 
 func newHosting(t *testing.T, database servertest.Database) *hosting {
@@ -59,6 +61,7 @@ func (h *hosting) desk() *site {
 	must(h, err)
 	h.Cleanup(repo.Close)
 	must(h, repo.SetConfig(h.Context(), "jin.sis", h.sis))
+	must(h, repo.SetConfig(h.Context(), "jin.store", h.store))
 	s := &site{TB: h.T, tenant: &tenant.Tenant{Repo: repo, Now: time.Now}}
 	s.start(Options{
 		Listen: loopback + ":0", PublicURL: "https://" + publicHost, QueryTime: patience,
@@ -130,16 +133,8 @@ func TestAHostedDeskFollowsAndLosesNothingWithItsClone(t *testing.T) {
 	pulse := author.send(first, http.MethodGet, "/system/pulse", nil).body
 	equal(t, "a command on Pulse", strings.Contains(pulse, "git jin publish"), false)
 	equal(t, "an author's publish", author.save(first, "/system/publish", nil).status, http.StatusForbidden)
-	signal := url.Values{
-		"sql": {"select ward as entity_id from beds"}, "description": {"Every ward"},
-		"severity": {"low"}, "entity_type": {"ward"},
-	}
 	author.sees(first, "/tables/beds", "West")
-	signal.Set("version", attribute(t, author.send(first, http.MethodGet, "/atelier/signals/wards", nil).body, `name="version" value="`))
-	saved := author.save(first, "/atelier/signals/wards/save", signal)
-	if saved.status != http.StatusSeeOther {
-		t.Fatal(saved.body)
-	}
+	equal(t, "the save of a signal", author.saveSignal(first, "beds").status, http.StatusSeeOther)
 
 	first.stop()
 	must(t, os.RemoveAll(first.tenant.Repo.Dir))
@@ -149,6 +144,35 @@ func TestAHostedDeskFollowsAndLosesNothingWithItsClone(t *testing.T) {
 	lead := second.holder(pass.Pass{Name: "Lead", Role: pass.Author, Publishes: true})
 	equal(t, "the publish", lead.save(second, "/system/publish", nil).status, http.StatusSeeOther)
 	holds(t, gittest.Run(t, h.remote, "log", "-1", "--patch"), "Author: Ward <ward@example.org>", "Why seven?")
+}
+
+func TestAnAuthorsSignalCannotBringOutWhatIsHeldBack(t *testing.T) {
+	t.Parallel()
+	h := newHosting(t, servertest.NewDatabase(t))
+	h.analyst.Write("models/salaries.sql", "select 'North' as ward, 9 as salary")
+	h.analyst.Write("pipeline.yml", "tenant: wards\nrelease: {tables: [beds, findings]}\nchannels: []\n")
+	h.push("select 'South' as ward, 7 as beds")
+	h.store = t.TempDir()
+	analyst := &tenant.Tenant{Repo: h.analyst.Repo, Now: time.Now}
+	must(t, analyst.Repo.SetConfig(t.Context(), "jin.store", h.store))
+	_, err := release.Publish(t.Context(), analyst, build.Options{})
+	must(t, err)
+	desk := h.desk()
+	author := desk.holder(pass.Pass{Name: "Ward", Role: pass.Author, Publishes: true})
+	author.sees(desk, "/tables/beds", "South")
+	equal(t, "a signal on salaries is saved", author.saveSignal(desk, "salaries").status == http.StatusSeeOther, false)
+	equal(t, "the remote's signals", gittest.Run(t, h.remote, "ls-tree", "main", "signals"), "")
+	equal(t, "the save of a signal on beds", author.saveSignal(desk, "beds").status, http.StatusSeeOther)
+}
+
+// saveSignal saves a signal that finds every ward of a table.
+func (h holder) saveSignal(on *site, table string) answer {
+	path := "/atelier/signals/all_" + table
+	return h.save(on, path+"/save", url.Values{
+		"version": {attribute(on, h.send(on, http.MethodGet, path, nil).body, `name="version" value="`)},
+		"sql":     {"select ward as entity_id, * from " + table}, "description": {"Every ward"},
+		"severity": {"low"}, "entity_type": {"ward"},
+	})
 }
 
 // crowd is people who each type into a cell of their own, on whichever desk a request happens to reach.

@@ -75,15 +75,6 @@ func hash(token string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Passes lists the passes, oldest first.
-func (b *Book) Passes() []Pass {
-	passes := make([]Pass, len(b.Issued))
-	for i, entry := range b.Issued {
-		passes[i] = entry.Pass
-	}
-	return passes
-}
-
 // Holder finds the pass that a token belongs to.
 func (b *Book) Holder(token string) (Pass, bool) {
 	sum := hash(token)

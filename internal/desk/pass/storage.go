@@ -31,6 +31,24 @@ func Read(ctx context.Context, t *tenant.Tenant) (*Book, error) {
 	return parse(content, tenant.Shown(path(t)), "delete the file")
 }
 
+// List returns the passes, oldest first. Unlike Read, it makes sure that a shared SIS is this tenant's.
+func List(ctx context.Context, t *tenant.Tenant) ([]Pass, error) {
+	if t.SharedSIS(ctx) != "" {
+		if err := notes.CheckSIS(ctx, t); err != nil {
+			return nil, err
+		}
+	}
+	book, err := Read(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	passes := make([]Pass, len(book.Issued))
+	for i, entry := range book.Issued {
+		passes[i] = entry.Pass
+	}
+	return passes, nil
+}
+
 func readShared(ctx context.Context, address string) (*Book, error) {
 	database, err := sis.Connect(address)
 	if err != nil {

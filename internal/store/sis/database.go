@@ -86,6 +86,18 @@ func (d *Database) Passes(ctx context.Context) (passes string, err error) {
 	return unescape.Replace(passes), d.explain(ctx, err)
 }
 
+// MustExist fails where no SIS has been created, and creates none.
+func (d *Database) MustExist(ctx context.Context) error {
+	bounded, stop := context.WithTimeout(ctx, answerTimeout)
+	defer stop()
+	_, err := d.pool.Exec(bounded, "SELECT FROM jin.meta")
+	if isUncreated(err) {
+		return diag.Errorf(diag.InputMissing, "%s holds no SIS", d.place).
+			WithHint("check the database's name against the desk's JIN_SIS")
+	}
+	return d.explain(ctx, err)
+}
+
 // The codes of PostgreSQL's errors that have a next step of their own.
 const (
 	wrongPassword   = "28P01"

@@ -81,7 +81,12 @@ func (r *Repo) FastForward(ctx context.Context, commit string) error {
 // Reset moves the checked-out branch, with its files, to any commit. It refuses to lose an uncommitted edit.
 // It is not interrupted, which would leave the files between the two commits.
 func (r *Repo) Reset(ctx context.Context, commit string) error {
-	return r.command("reset", "--quiet", "--keep", commit, "--").sheltered().do(context.WithoutCancel(ctx))
+	ctx = context.WithoutCancel(ctx)
+	// Reset takes a file for edited if only its time differs from the index's.
+	if err := r.command("update-index", "-q", "--refresh").sheltered().do(ctx); err != nil {
+		return err
+	}
+	return r.command("reset", "--quiet", "--keep", commit, "--").sheltered().do(ctx)
 }
 
 // StartMerge merges a commit into the index and the work tree, and stops before the merge commit.

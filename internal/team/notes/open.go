@@ -19,6 +19,11 @@ func WithSIS(ctx context.Context, t *tenant.Tenant, operate func(*sis.Store) err
 	return withSISAt(ctx, t, t.SharedSIS(ctx), operate)
 }
 
+// CheckSIS fails if the tenant's SIS cannot be used now.
+func CheckSIS(ctx context.Context, t *tenant.Tenant) error {
+	return WithSIS(ctx, t, func(*sis.Store) error { return nil })
+}
+
 // withSISAt opens the shared SIS at an address, or the clone's own for "".
 func withSISAt(ctx context.Context, t *tenant.Tenant, address string, operate func(*sis.Store) error) error {
 	if err := requireAFS(t); err != nil {

@@ -52,7 +52,11 @@ func PullSIS(ctx context.Context, t *tenant.Tenant, address string) (*Taken, err
 		return nil, diag.Errorf(diag.Usage, "this clone uses a shared SIS itself, so it has none of its own to pull into").
 			WithHint("run `git jin publish --push`, or unset JIN_SIS and jin.sis first")
 	}
-	if _, err := sis.Connect(address); err != nil {
+	database, err := sis.Connect(address)
+	if err == nil {
+		err = database.MustExist(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
 	c, err := TakeCheckout(ctx, t)

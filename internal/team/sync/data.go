@@ -3,13 +3,25 @@ package sync
 import (
 	"context"
 	"errors"
+	"os"
 	"time"
 
+	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/build"
 	"github.com/git-jin/git-jin/internal/ingest/script"
 	"github.com/git-jin/git-jin/internal/share/release"
+	"github.com/git-jin/git-jin/internal/store/kls"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/sys/ui"
 	"github.com/git-jin/git-jin/internal/tenant"
+)
+
+const (
+	// longestPause is the most time between two looks for a commit's release.
+	longestPause = 2 * time.Minute
+	// usualWait is how long a commit may be without its release before that counts as a fault.
+	usualWait = 20 * time.Minute
 )
 
 // Data keeps a follower's KLS at the newest release. A tenant that has nowhere to release to is built instead.
@@ -17,56 +29,118 @@ import (
 type Data struct {
 	Tenant  *tenant.Tenant
 	Scripts script.Policy
+	// ForOthers is true where the KLS is shown to people who may see only what the contract releases.
+	ForOthers bool
 
-	// head came at a time, and was last tried for at another, with an outcome. done is true once it has its data.
+	// head came at a time, and was last tried for at another, with an outcome.
 	head            string
 	cameAt, triedAt time.Time
 	outcome         error
-	done            bool
+	// isFinal is true once head has been built, or has failed in a way that another try would not mend.
+	isFinal bool
 	// released is the commit whose release is in place.
 	released string
 }
 
-// Refresh brings the KLS as near to HEAD as it can be. It can be called often: the longer a commit has waited for
-// its data, the less often that is tried for, and until then the last fault is returned again.
+// Refresh brings the KLS as near to HEAD as it can be. It can be called often: the longer HEAD has stood, the less
+// often it tries, and until then it returns the last fault again.
 func (d *Data) Refresh(ctx context.Context) error {
-	const longestPause = 2 * time.Minute
 	head, err := d.Tenant.Head()
 	if err != nil {
 		return err
 	}
-	now := time.Now()
+	now := d.Tenant.Now()
 	if head.Commit != d.head {
-		d.head, d.cameAt, d.done = head.Commit, now, false
-	} else if d.done || now.Sub(d.triedAt) < min(longestPause, d.triedAt.Sub(d.cameAt)/10) {
+		d.head, d.cameAt, d.isFinal = head.Commit, now, false
+	} else if d.isFinal || now.Sub(d.triedAt) < min(longestPause, d.triedAt.Sub(d.cameAt)/10) {
 		return d.outcome
 	}
 	d.triedAt = now
-	d.outcome = d.fetch(ctx, head)
-	return d.outcome
+	newest, err := release.Newest(ctx, d.Tenant, head)
+	switch {
+	case errors.Is(err, release.ErrNoPlace) && !Downloads(ctx, d.Tenant):
+		err = d.build(ctx, head)
+	case err == nil:
+		err = d.download(ctx, head, newest)
+	}
+	d.outcome = err
+	return err
 }
 
-func (d *Data) fetch(ctx context.Context, head *tenant.Revision) error {
-	newest, err := release.Newest(ctx, d.Tenant, head)
-	if errors.Is(err, release.ErrNoPlace) && !Downloads(ctx, d.Tenant) {
-		_, err = build.Make(ctx, d.Tenant, build.Options{Scripts: d.Scripts})
-		// The same commit would fail in the same way, unless something that it needs was not to be had.
-		d.done = !diag.Is(err, diag.InputMissing) && !diag.Is(err, diag.StorageUnavailable)
-		return err
+func (d *Data) build(ctx context.Context, head *tenant.Revision) error {
+	if d.ForOthers && holdsBack(head) {
+		fault := diag.Errorf(diag.NotPermitted, "the contract releases only some tables, and no place for releases is set").
+			WithHint("set JIN_STORE, and start the desk again; a build of its own would show every table")
+		return errors.Join(fault, d.Withhold(ctx))
 	}
-	if err != nil || newest == "" {
-		return err
-	}
+	_, err := build.Make(ctx, d.Tenant, build.Options{Scripts: d.Scripts})
+	d.isFinal = !diag.Is(err, diag.InputMissing) && !diag.Is(err, diag.StorageUnavailable)
+	return err
+}
+
+// download puts the release of a commit in place. For "", it removes one that has been deleted since it came.
+func (d *Data) download(ctx context.Context, head *tenant.Revision, newest string) error {
 	if newest != d.released {
-		rev, err := d.Tenant.At(newest)
-		if err != nil {
-			return err
-		}
-		if _, err := release.Download(ctx, d.Tenant, rev, false); err != nil {
+		if err := d.replace(ctx, newest); err != nil {
 			return err
 		}
 		d.released = newest
 	}
-	d.done = newest == head.Commit
-	return nil
+	commit, err := d.Tenant.Repo.Commit(head.Commit)
+	if err != nil || newest == head.Commit {
+		return err
+	}
+	waited := d.Tenant.Now().Sub(commit.Committer.When)
+	// A commit can be far older than its push, so a release that came before counts from when this one was seen.
+	if newest != "" {
+		waited = min(waited, d.Tenant.Now().Sub(d.cameAt))
+	}
+	if waited < usualWait {
+		return nil
+	}
+	return diag.Errorf(diag.InputMissing, "commit %s has had no release for over %s", git.Short(head.Commit), ui.Age(usualWait)).
+		WithHint("its build may have failed: see the CI's log, and check that it releases to where this desk looks")
+}
+
+func (d *Data) replace(ctx context.Context, commit string) error {
+	if commit == "" {
+		return d.remove(ctx, func(*kls.Manifest) bool { return true })
+	}
+	rev, err := d.Tenant.At(commit)
+	if err == nil {
+		_, err = release.Download(ctx, d.Tenant, rev, false)
+	}
+	return err
+}
+
+// holdsBack reports whether a revision's contract keeps some tables from leaving, or cannot say.
+func holdsBack(rev *tenant.Revision) bool {
+	contract, err := afs.Load(rev.Tree)
+	if err != nil {
+		return true
+	}
+	policy, _ := release.PolicyOf(contract, false) // it refuses only a contract that has no rule
+	return contract.Release != nil && !policy.AllowsAll()
+}
+
+// Withhold removes a whole KLS, as an earlier build leaves it, if others may see only a part.
+func (d *Data) Withhold(ctx context.Context) error {
+	head, err := d.Tenant.Head()
+	if err != nil || !d.ForOthers || !holdsBack(head) {
+		return err
+	}
+	return d.remove(ctx, func(m *kls.Manifest) bool { return m == nil || len(m.Selection) == 0 })
+}
+
+func (d *Data) remove(ctx context.Context, isUnwanted func(*kls.Manifest) bool) error {
+	unlock, err := d.Tenant.Lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	status, _ := build.StatusOf(d.Tenant) // without one, no KLS is shown
+	if status == nil || !status.Built || !isUnwanted(status.Manifest) {
+		return nil
+	}
+	return errors.Join(os.Remove(status.Path), os.RemoveAll(kls.ManifestPath(status.Path)))
 }

@@ -164,7 +164,7 @@ func (f *Follower) send(ctx context.Context, commitAndPush func() error) error {
 	defer f.moving.Unlock()
 	start, err := f.level(ctx)
 	if err != nil {
-		return err
+		return unsent(err)
 	}
 	for attempt := 1; ; attempt++ {
 		if err := files.Write(f.sendingPath(), []byte(start)); err != nil {
@@ -180,17 +180,17 @@ func (f *Follower) send(ctx context.Context, commitAndPush func() error) error {
 		}
 		tip, err := f.level(ctx)
 		if err != nil || tip == start || attempt == attempts {
-			return takenBack(failure)
+			return unsent(failure)
 		}
 		start = tip
 	}
 }
 
-// takenBack replaces the hints that speak of a commit which is now gone.
-func takenBack(failure error) error {
+// unsent replaces the hints that are for someone at a terminal, or that speak of a commit which is now gone.
+func unsent(failure error) error {
 	faults := diag.All(failure)
 	for _, fault := range faults {
-		if fault.Type == diag.PublishFailure {
+		if fault.Type != diag.Conflict {
 			fault.WithHint("nothing was sent, and nothing is lost; try again, or tell whoever looks after the remote")
 		}
 	}
@@ -209,11 +209,11 @@ func (f *Follower) dropUnsent(ctx context.Context) error {
 		return err
 	}
 	walk := git.Walk{From: []string{"HEAD"}, Not: []string{string(start)}, NotRefs: git.RemoteBranches}
-	unsent, err := f.t.Repo.Commits(ctx, walk)
+	commits, err := f.t.Repo.Commits(ctx, walk)
 	if err != nil {
 		return err
 	}
-	if len(unsent) > 0 && !slices.ContainsFunc(unsent, f.isByHand) {
+	if len(commits) > 0 && !slices.ContainsFunc(commits, f.isByHand) {
 		if err := f.moveTo(ctx, string(start)); err != nil {
 			return err
 		}

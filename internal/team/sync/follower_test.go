@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/git-jin/git-jin/internal/build"
 	"github.com/git-jin/git-jin/internal/sys/diag"
@@ -118,6 +119,8 @@ func TestAFollowerDropsWhatAKillLeftAndNobodysOwnWork(t *testing.T) {
 		must(t, f.commitModel())
 	}
 	killed()
+	// The file's time then differs from the index's, as it does when a kill comes early.
+	must(t, os.Chtimes(filepath.Join(f.ours.Dir, "models/cots.sql"), time.Time{}, time.Unix(1, 0)))
 	_, err := Follow(t.Context(), f.t)
 	must(t, err)
 	f.isLevel()
