@@ -1,22 +1,14 @@
 package main
 
 import (
-	"strings"
-	"time"
-
 	"github.com/pkg/browser"
 	"github.com/urfave/cli/v3"
 
-	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/desk"
-	"github.com/git-jin/git-jin/internal/desk/pass"
-	"github.com/git-jin/git-jin/internal/sys/ui"
 	"github.com/git-jin/git-jin/internal/team/notes"
-	"github.com/git-jin/git-jin/internal/tenant/roles"
 )
 
 func init() {
-	const addExample = `git jin desk pass add Controlling --email controlling@example.org --role author`
 	register(&verb{
 		name: "desk", group: groupNotes,
 		summary: "Serve the pulse, the tables, the findings and the notebook in a browser",
@@ -33,31 +25,14 @@ On a server, --follow keeps the desk up to date, and pushes all that it commits.
 		},
 		flags: []cli.Flag{
 			&cli.IntFlag{Name: "port", Usage: "listen on port `N`; 0 is any (default: that of the last run)"},
-			&cli.StringFlag{Name: "listen", Usage: "listen on `ADDRESS`, a HOST:PORT; off loopback it needs an https --public-url"},
+			&cli.StringFlag{Name: "listen", Usage: "listen on `HOST:PORT`; off loopback, --public-url must be https"},
 			&cli.BoolFlag{Name: "follow", Usage: "keep up with the remote and the newest release"},
-			&cli.BoolFlag{Name: "run-scripts", Usage: "let its builds and previews run scripts that this clone does not trust"},
+			&cli.BoolFlag{Name: "run-scripts", Usage: "let its builds run scripts that this clone does not trust"},
 			&cli.BoolFlag{Name: "no-open", Usage: "do not open a browser"},
 			&cli.StringFlag{Name: "public-url", Usage: "also answer to `URL`, the address of your tunnel or proxy"},
 		},
 		run: runDesk,
-		sub: []*verb{{
-			name: "pass", summary: "Give colleagues a link to the desk, and take it back", examples: []string{addExample},
-			sub: []*verb{
-				{
-					name: "add", args: "NAME", summary: "Make a link for one colleague",
-					about:    "A viewer reads. An author also writes notes and bookmarks. An operator also edits channels,\nand uploads deliveries. The link is shown once.",
-					examples: []string{addExample},
-					flags: []cli.Flag{
-						&cli.StringFlag{Name: "email", Usage: "the `ADDRESS` with which the holder's edits are stamped"},
-						&cli.StringFlag{Name: "role", Value: "viewer", Usage: "`ROLE` is viewer, author or operator"},
-						&cli.BoolFlag{Name: "publish", Usage: "also let the holder publish everyone's edits, push and sync"},
-					},
-					run: runPassAdd,
-				},
-				{name: "list", summary: "List the passes", examples: []string{"git jin desk pass list"}, run: runPassList},
-				{name: "revoke", args: "NAME", summary: "End a pass at once", examples: []string{"git jin desk pass revoke Controlling"}, run: runPassRevoke},
-			},
-		}},
+		sub: []*verb{passVerb()},
 	})
 }
 
@@ -90,10 +65,10 @@ func runDesk(c *call) error {
 		}
 	}
 	if options.Follow && t.SharedSIS(c.ctx) == "" {
-		c.ui.Notify("desk", "passes and unpublished edits are in this clone, so keep its disk; or set JIN_SIS to a database")
+		c.ui.Notify("desk", "passes and unpublished edits are in this clone: keep its disk, or set JIN_SIS")
 	}
 	if server.Hosted() {
-		c.ui.Step("The desk listens on port %d. People come in with a link from `git jin desk pass add`.", server.Port())
+		c.ui.Step("The desk listens on port %d. Let people in with `git jin desk pass add`.", server.Port())
 		return server.Serve(c.ctx)
 	}
 	c.ui.Step("The desk is open. That link acts as you, so keep it to yourself. Ctrl-C closes the desk.")
@@ -114,77 +89,4 @@ func (c *call) openBrowser(link string) {
 	if browser.OpenURL(link) != nil {
 		c.ui.Step("No browser opened; paste the link into one.")
 	}
-}
-
-func runPassAdd(c *call) error {
-	t, err := c.tenant()
-	if err != nil {
-		return err
-	}
-	head, err := t.Head()
-	if err != nil {
-		return err
-	}
-	p := pass.Pass{
-		Name: strings.TrimSpace(c.arg(0)), Email: strings.TrimSpace(c.flags.String("email")),
-		Role: pass.Role(strings.ToLower(c.flags.String("role"))), CreatedAt: t.Now().UTC().Truncate(time.Second),
-		Publishes: c.flags.Bool("publish"),
-	}
-	token, err := pass.Add(c.ctx, t, p)
-	if err != nil {
-		return err
-	}
-	link, shared, err := desk.PassLink(c.ctx, t, token)
-	if err != nil {
-		return err
-	}
-	c.result(struct {
-		pass.Pass
-		URL string `json:"url"`
-	}{p, link}, func() { c.out.Line("%s", link) })
-	c.ui.Step("This link lets %s in as %s. It is shown only now.", p.Name, p.Role)
-	if !shared {
-		c.ui.Notify("desk", "it opens on this machine only; for others, run `git jin desk --public-url URL`, and put that address in the link")
-	}
-	if listed, err := afs.LoadRoles(head.Tree); err == nil && p.Role == pass.Operator && !roles.IsOperator(listed, roles.Identity{Email: p.Email}) {
-		c.ui.Notify("roles", "%s does not list %s as an operator; until it does, the pass acts as an author's", afs.RolesFile, p.Email)
-	}
-	return nil
-}
-
-func runPassList(c *call) error {
-	t, err := c.tenant()
-	if err != nil {
-		return err
-	}
-	passes, err := pass.List(c.ctx, t)
-	if err != nil {
-		return err
-	}
-	table := ui.Table{Header: []string{"name", "email", "role", "publishes", "since"}}
-	for _, p := range passes {
-		publishes := ""
-		if p.Publishes {
-			publishes = "yes"
-		}
-		table.Add(p.Name, p.Email, string(p.Role), publishes, p.CreatedAt.Format(time.DateOnly))
-	}
-	c.result(struct {
-		Passes []pass.Pass `json:"passes"`
-	}{passes}, func() {
-		c.tableOr(&table, "No passes yet; add one with `git jin desk pass add NAME --email ADDRESS --role ROLE`")
-	})
-	return nil
-}
-
-func runPassRevoke(c *call) error {
-	t, err := c.tenant()
-	if err != nil {
-		return err
-	}
-	revoked, err := pass.Revoke(c.ctx, t, strings.TrimSpace(c.arg(0)))
-	if err == nil {
-		c.result(revoked, func() { c.out.Styled(ui.Green, "Revoked the pass of %s", revoked.Name) })
-	}
-	return err
 }

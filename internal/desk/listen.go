@@ -54,7 +54,7 @@ func (o Options) socket(public *url.URL) (*net.TCPAddr, error) {
 	}
 	if !socket.IP.IsLoopback() && (public == nil || public.Scheme != "https") {
 		return nil, diag.Errorf(diag.Usage, "other machines can reach %s, so the desk needs an https address", o.Listen).
-			WithHint("put a proxy with TLS before it, and add --public-url https://HOST; passes would travel in the clear")
+			WithHint("put a proxy with TLS before it, and add --public-url https://HOST")
 	}
 	return socket, nil
 }

@@ -12,8 +12,8 @@ import (
 
 // ours are the variables that hold a credential of ours, or git settings that can.
 var ours = []string{
-	"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "DLZ_TOKEN", "JIN_*TOKEN", "INPUT_*TOKEN",
-	"ACTIONS_*TOKEN*", "GIT_CONFIG_KEY_*", "GIT_CONFIG_VALUE_*", "JIN_STORE",
+	"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "DLZ_TOKEN", "JIN_*TOKEN",
+	"INPUT_*TOKEN", "ACTIONS_*TOKEN*", "GIT_CONFIG_KEY_*", "GIT_CONFIG_VALUE_*", "JIN_STORE",
 }
 
 // environment is what a script inherits. The variables of PostgreSQL and AWS are ours only where the tenant uses

@@ -83,8 +83,8 @@ func (c *Checkout) refuseEdited(ctx context.Context, file git.File, committed []
 func (c *Checkout) commit(ctx context.Context, commit git.NewCommit, author Editor, hint string) (string, error) {
 	commit.RunHooks = true
 	// A server may have no identity of its own to commit under.
-	commit.Env = slices.Concat(c.t.Repo.IdentityOr(ctx, author.Name, author.Email), git.Author(author.Name, author.Email))
-	commit.Env = append(commit.Env, publishing+"=1")
+	committer := c.t.Repo.IdentityOr(ctx, author.Name, author.Email)
+	commit.Env = slices.Concat(committer, git.Author(author.Name, author.Email), []string{publishing + "=1"})
 	made, err := c.writer.Commit(ctx, commit)
 	if made != nil {
 		return made.ID, err

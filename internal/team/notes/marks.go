@@ -35,8 +35,9 @@ func (l *ledger) mark(edits []sis.Edit, mark string) {
 
 // unmark takes some marks from stored edits.
 func (l *ledger) unmark(edits []sis.Edit, marks []string) {
+	isUnwanted := func(mark string) bool { return slices.Contains(marks, mark) }
 	for _, e := range edits {
-		l.setMarks(e, slices.DeleteFunc(strings.Fields(e.Marks), func(mark string) bool { return slices.Contains(marks, mark) }))
+		l.setMarks(e, slices.DeleteFunc(strings.Fields(e.Marks), isUnwanted))
 	}
 }
 

@@ -105,13 +105,15 @@ func (l *ledger) overtakenFiles(ctx context.Context, ours string, edits []sis.Ed
 		return nil, err
 	}
 	borne := bearers(edits)
+	isBorne := func(mark string) bool { return borne[mark] > 0 }
 	marks := map[string][]string{}
 	overtaken, byHand := map[string]bool{}, map[string]bool{}
 	for _, commit := range commits {
 		isOvertaken := slices.ContainsFunc(commit.Values, l.isOvertaken)
-		isPublish := isOvertaken || slices.ContainsFunc(commit.Values, func(mark string) bool { return borne[mark] > 0 })
+		isShared := isOvertaken || slices.ContainsFunc(commit.Values, isBorne)
 		// A receipt in the commit's message would go on saying that it holds the edits.
-		isDisposable := isPublish && !slices.ContainsFunc(commit.Values, isReceipt) && l.isAsPublished(commit, changes[commit.ID])
+		hasReceipt := slices.ContainsFunc(commit.Values, isReceipt)
+		isDisposable := isShared && !hasReceipt && l.isAsPublished(commit, changes[commit.ID])
 		for _, change := range changes[commit.ID] {
 			file := change.After.Path
 			marks[file] = append(append(marks[file], commit.ID), commit.Values...)
@@ -141,7 +143,8 @@ func (l *ledger) isAsPublished(commit git.Trailed, changes []git.Difference) boo
 		}
 		written = append(written, git.File{Path: change.After.Path, Content: content})
 	}
-	return slices.ContainsFunc(commit.Values, func(mark string) bool { return strings.HasSuffix(mark, sealOf(written)) })
+	seal := sealOf(written)
+	return slices.ContainsFunc(commit.Values, func(mark string) bool { return strings.HasSuffix(mark, seal) })
 }
 
 // mayStillLand reports whether another clone's commit may yet bring the trunk a value that these edits took back.

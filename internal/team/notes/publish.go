@@ -91,8 +91,7 @@ func Publish(ctx context.Context, t *tenant.Tenant, o PublishOptions) (*Round, e
 	// Opening the ledger also drops the edits that are pushed now, and renews the backlog's file.
 	finishing := context.WithoutCancel(ctx)
 	rows, err := fromLedger(finishing, t, func(l *ledger) (journalRows, error) { return l.journalRows(finishing, o) })
-	// A SIS that cannot be opened has said so already.
-	if err != nil && !slices.ContainsFunc(faults, func(fault *diag.Error) bool { return fault.Error() == err.Error() }) {
+	if err != nil && !strings.Contains(faults.Error(), err.Error()) { // a SIS that is down has said so already
 		faults.Add(err)
 	}
 	round.Notices, round.Recents = len(rows.Notices), len(rows.Recents)

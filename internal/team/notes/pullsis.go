@@ -208,7 +208,8 @@ func (l *ledger) discard(edits []sis.Edit, by string) {
 		at, name := field{itemOf(e), e.Field}, notebook.Field(e.Field)
 		isLast := !slices.Contains(replaced[at], e.Value)
 		replaced[at] = append(replaced[at], e.Base)
-		if !isLast || e.Value == "" || name == notebook.Exists || l.overlay(e.File).Committed.Item(e.Item).Get(name) == e.Value {
+		committed := l.overlay(e.File).Committed.Item(e.Item).Get(name)
+		if !isLast || name == notebook.Exists || e.Value == "" || e.Value == committed {
 			continue
 		}
 		written, _ := notebook.LastWritten([]sis.Edit{e})

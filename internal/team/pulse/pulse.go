@@ -165,7 +165,7 @@ func (r *reading) record(ctx context.Context, reader notes.Editor, afs remote) e
 	return err
 }
 
-// changedNotices returns the conditions that are new, and the stored notices that are this clone's to reword or resolve.
+// changedNotices returns the conditions that are new, and this clone's stored notices that are reworded or over.
 func (r *reading) changedNotices(stored []sis.Notice, isOwn func(sis.Notice) bool) (changed []sis.Notice) {
 	fresh := slices.Clone(r.found)
 	for _, old := range stored {

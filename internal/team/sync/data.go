@@ -98,7 +98,8 @@ func (d *Data) download(ctx context.Context, head *tenant.Revision, newest strin
 	if waited < usualWait {
 		return nil
 	}
-	return diag.Errorf(diag.InputMissing, "commit %s has had no release for over %s", git.Short(head.Commit), ui.Age(usualWait)).
+	const message = "commit %s has had no release for over %s"
+	return diag.Errorf(diag.InputMissing, message, git.Short(head.Commit), ui.Age(usualWait)).
 		WithHint("its build may have failed: see the CI's log, and check that it releases to where this desk looks")
 }
 

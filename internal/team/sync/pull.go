@@ -67,9 +67,10 @@ func Pull(ctx context.Context, t *tenant.Tenant) (*Synced, error) {
 		return synced, run.Finish(ctx, err)
 	}
 	var faults diag.List
-	faults.Add(synced.AFS.pull(ctx, t.Repo, "AFS", func(ctx context.Context, repo *git.Repo, tip string, u notes.Upstream) error {
+	byField := func(ctx context.Context, repo *git.Repo, tip string, u notes.Upstream) error {
 		return mergeAFS(ctx, c, repo, tip, u)
-	}))
+	}
+	faults.Add(synced.AFS.pull(ctx, t.Repo, "AFS", byField))
 	if faults == nil {
 		faults.Add(journal.Fetch(ctx, t))
 	}
