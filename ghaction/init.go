@@ -127,7 +127,7 @@ var branchName = regexp.MustCompile(`^[\pL\pN_./-]+$`)
 
 func (s Setup) workflow(ctx context.Context, t *tenant.Tenant, c *afs.Contract) (content []byte, toDo []string, err error) {
 	old, readErr := os.ReadFile(filepath.Join(t.Repo.Dir, workflowPath))
-	branch := cmp.Or(s.Branch, release.DefaultBranch(ctx, t.Repo, "origin"))
+	branch := cmp.Or(s.Branch, t.Repo.MainBranch(ctx, "origin"))
 	switch {
 	case readErr != nil && !errors.Is(readErr, fs.ErrNotExist):
 		return nil, nil, readErr

@@ -1,7 +1,6 @@
 package upload
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -124,23 +123,12 @@ func refuseSideBranch(ctx context.Context, name string, repo *git.Repo, target g
 		return diag.Errorf(diag.Conflict, "this desk’s %s is on no branch", name).
 			WithHint(hint, "switch to the main one")
 	}
-	main := cmp.Or(repo.DefaultBranch(ctx, target.Remote), usualBranch(ctx, repo, target.Branch))
+	main := repo.MainBranch(ctx, target.Remote)
 	if main != target.Branch {
 		return diag.Errorf(diag.Conflict, "this desk’s %s is on the side branch %s, and deliveries belong on %s",
 			name, target.Branch, main).WithHint(hint, "switch to "+main)
 	}
 	return nil
-}
-
-// usualBranch is the main branch of a repository whose remote has named none.
-func usualBranch(ctx context.Context, repo *git.Repo, current string) string {
-	usual := []string{"main", "master"}
-	for _, branch := range append([]string{current}, repo.RefNames(ctx, "refs/heads")...) {
-		if slices.Contains(usual, branch) {
-			return branch
-		}
-	}
-	return current
 }
 
 // start moves the clone to its target's newest commit.

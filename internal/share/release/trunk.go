@@ -21,7 +21,7 @@ type Trunk struct {
 func TrunkOf(ctx context.Context, repo *git.Repo) Trunk {
 	remote := followedRemote(ctx, repo)
 	if repo.Config(ctx, "remote."+remote+".url") == "" {
-		return Trunk{Repo: repo, Branch: DefaultBranch(ctx, repo, remote)}
+		return Trunk{Repo: repo, Branch: repo.MainBranch(ctx, remote)}
 	}
 	return Trunk{Repo: repo, Remote: remote}
 }
@@ -29,22 +29,6 @@ func TrunkOf(ctx context.Context, repo *git.Repo) Trunk {
 func followedRemote(ctx context.Context, repo *git.Repo) string {
 	followed := repo.Config(ctx, "branch."+repo.Branch(ctx)+".remote")
 	return cmp.Or(strings.Trim(followed, "."), "origin") // "." is this repository itself
-}
-
-// DefaultBranch names a remote's default branch by what the clone knows, without asking.
-func DefaultBranch(ctx context.Context, repo *git.Repo, remote string) string {
-	known := repo.DefaultBranch(ctx, remote)
-	if known != "" {
-		return known
-	}
-	for _, name := range []string{"main", "master"} {
-		for _, folder := range []string{"refs/heads/", "refs/remotes/" + remote + "/"} {
-			if _, err := repo.Resolve(folder + name); err == nil {
-				return name
-			}
-		}
-	}
-	return repo.Branch(ctx)
 }
 
 func (k Trunk) String() string {
@@ -73,7 +57,7 @@ func (k Trunk) name(ctx context.Context) string {
 	if k.Branch != "" {
 		return k.Branch
 	}
-	return DefaultBranch(ctx, k.Repo, k.Remote)
+	return k.Repo.MainBranch(ctx, k.Remote)
 }
 
 // root is the commit with which another's history starts. A shallow clone is deepened; where that fails, it is "".
@@ -81,11 +65,8 @@ func (k Trunk) root(ctx context.Context, commit string) string {
 	if k.Repo.Shallow && k.Repo.FetchHistory(ctx, k.Remote, commit) != nil {
 		return ""
 	}
-	line, err := k.line(ctx, commit)
-	if err != nil {
-		return ""
-	}
-	return line[len(line)-1]
+	root, _ := k.Repo.Root(ctx, commit) // a history that cannot be read has none
+	return root
 }
 
 // line is a commit's history without the branches that were merged into it.

@@ -108,6 +108,11 @@ func (r *Repo) Trailers(ctx context.Context, w Walk, key string) ([]Trailed, err
 	return commits, err
 }
 
+// Root is the commit with which another's history starts, leaving out what was merged into it.
+func (r *Repo) Root(ctx context.Context, commit string) (string, error) {
+	return r.run(ctx, "rev-list", "--first-parent", "--max-parents=0", "--end-of-options", commit, "--")
+}
+
 // AheadBehind counts the commits that only ours has, and those that only theirs has.
 func (r *Repo) AheadBehind(ctx context.Context, ours, theirs string) (ahead, behind int, err error) {
 	out, err := r.run(ctx, "rev-list", "--left-right", "--count", ours+"..."+theirs, "--")

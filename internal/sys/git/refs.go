@@ -26,6 +26,23 @@ func (r *Repo) DefaultBranch(ctx context.Context, remote string) string {
 	return strings.TrimPrefix(ref, "refs/remotes/"+remote+"/")
 }
 
+// MainBranch is the best guess at a remote's default branch that needs no asking: DefaultBranch, main, master, or
+// else the checked-out one.
+func (r *Repo) MainBranch(ctx context.Context, remote string) string {
+	known := r.DefaultBranch(ctx, remote)
+	if known != "" {
+		return known
+	}
+	for _, folder := range []string{"refs/remotes/" + remote + "/", "refs/heads/"} {
+		for _, name := range []string{"main", "master"} {
+			if _, err := r.Resolve(folder + name); err == nil {
+				return name
+			}
+		}
+	}
+	return r.Branch(ctx)
+}
+
 // SetDefaultBranch records which branch a remote's HEAD names. That branch must have been fetched.
 func (r *Repo) SetDefaultBranch(ctx context.Context, remote, branch string) error {
 	return r.command("remote", "set-head", "--", remote, branch).do(ctx)

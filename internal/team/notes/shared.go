@@ -16,7 +16,6 @@ import (
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/store/sis"
 	"github.com/git-jin/git-jin/internal/sys/diag"
-	"github.com/git-jin/git-jin/internal/sys/git"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
 
@@ -35,8 +34,8 @@ const (
 // member is a clone on its way into a shared SIS.
 type member struct {
 	t *tenant.Tenant
-	// followed is the checked-out branch's upstream. trunk is the branch that goes with the SIS.
-	followed, trunk Upstream
+	// trunk is the branch that goes with the SIS, on the remote that this clone follows.
+	trunk Upstream
 	// cursors are the SIS's, as the last try found them.
 	cursors map[string]string
 	// vouched is a move of the trunk, from one commit to another, that the remote itself has confirmed.
@@ -54,7 +53,7 @@ func withSharedSIS(ctx context.Context, t *tenant.Tenant, address string, operat
 		return diag.Errorf(diag.InputMissing, "a shared SIS needs the whole history, and this clone is shallow").
 			WithHint("run `git fetch --unshallow`")
 	}
-	m := &member{t: t, followed: UpstreamOf(ctx, t.Repo)}
+	m := &member{t: t, trunk: UpstreamOf(ctx, t.Repo)}
 	for range attempts {
 		store, err := database.Open(ctx)
 		if err != nil {
@@ -116,16 +115,9 @@ func (m *member) join(ctx context.Context, store *sis.Store) (err error) {
 
 // findTrunk takes the branch that the SIS names. For a new SIS, that is the remote's default branch.
 func (m *member) findTrunk(ctx context.Context) {
-	m.trunk = m.followed
-	if m.cursors[branchCursor] != "" {
-		m.trunk.Branch = m.cursors[branchCursor]
-		return
-	}
-	for _, branch := range []string{m.t.Repo.DefaultBranch(ctx, m.trunk.Remote), "main", "master"} {
-		if (Upstream{Remote: m.trunk.Remote, Branch: branch}).Tip(m.t.Repo) != "" {
-			m.trunk.Branch = branch
-			return
-		}
+	m.trunk.Branch = m.cursors[branchCursor]
+	if m.trunk.Branch == "" {
+		m.trunk.Branch = m.t.Repo.MainBranch(ctx, m.trunk.Remote)
 	}
 }
 
@@ -153,11 +145,11 @@ func checkTenant(
 	if err != nil {
 		return nil, err
 	}
-	line, err := t.Repo.Commits(ctx, git.Walk{From: []string{rev.Commit}, FirstParent: true})
+	root, err := t.Repo.Root(ctx, rev.Commit)
 	if err != nil {
 		return nil, err
 	}
-	own := map[string]string{rootCursor: line[len(line)-1]}
+	own := map[string]string{rootCursor: root}
 	if contract, err := afs.Load(rev.Tree); err == nil {
 		own[tenantCursor] = contract.Tenant
 	}
