@@ -7,9 +7,7 @@ import (
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/build"
 	"github.com/git-jin/git-jin/internal/build/diff"
-	"github.com/git-jin/git-jin/internal/model/plan"
 	"github.com/git-jin/git-jin/internal/share/release"
-	"github.com/git-jin/git-jin/internal/store/kls"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
@@ -32,7 +30,7 @@ func (j *job) compare(ctx context.Context, p *page, earlier *tenant.Revision, pu
 	if err != nil {
 		return j.withhold(err)
 	}
-	shown, err := j.shown(ctx, public, earlier, &head)
+	shown, err := release.Shown(ctx, j.t, public, earlier, &head)
 	if err != nil {
 		return j.withhold(err)
 	}
@@ -45,38 +43,4 @@ func (j *job) compare(ctx context.Context, p *page, earlier *tenant.Revision, pu
 		}
 	}
 	return nil
-}
-
-// shown tells which tables all the revisions release. One is not enough: a pull request would
-// publish what it only proposes to release, and a release's notes what the commit before held back.
-func (j *job) shown(ctx context.Context, public bool, revisions ...*tenant.Revision) (map[string]bool, error) {
-	var policies []release.Policy
-	var tables []*kls.Table
-	for _, rev := range revisions {
-		inputs, err := build.Graph(ctx, j.t, rev)
-		if err != nil {
-			return nil, err
-		}
-		policy, _ := release.PolicyOf(inputs.Contract, public) // one that is refused allows nothing
-		policies, tables = append(policies, policy), append(tables, planned(inputs)...)
-	}
-	shown := map[string]bool{}
-	for _, table := range tables {
-		for _, policy := range policies {
-			allowedSoFar, seen := shown[table.Name]
-			shown[table.Name] = (allowedSoFar || !seen) && policy.Allows(table)
-		}
-	}
-	return shown, nil
-}
-
-// planned lists the tables that a build would make, with their names and paths alone.
-func planned(inputs *build.Inputs) []*kls.Table {
-	var tables []*kls.Table
-	for _, n := range inputs.Plan.Nodes {
-		if n.Kind != plan.Test {
-			tables = append(tables, &kls.Table{Name: n.Name.String(), Schema: n.Name.Schema, Table: n.Name.Table, Path: n.File()})
-		}
-	}
-	return tables
 }

@@ -187,7 +187,7 @@ func releaseToDo(ctx context.Context, t *tenant.Tenant, c *afs.Contract) (toDo [
 	if err != nil {
 		return nil // `git jin check` reports it
 	}
-	for _, fault := range diag.All(policy.Check(planned(inputs))) {
+	for _, fault := range diag.All(policy.Check(release.Planned(inputs))) {
 		toDo = append(toDo, "Mend "+fault.Error()+"; "+fault.Hint)
 	}
 	return toDo

@@ -186,7 +186,7 @@ func TestDownload(t *testing.T) {
 	s.pushJob(first).run(0)
 	s.holds("no token", jin(1, nil, "download"), "GH_TOKEN")
 	s.holds("the download", jin(0, token, "download"), "Downloaded", "only the released tables: costs")
-	s.holds("a trace of the released tables", jin(0, nil, "trace", "from costs"), "not exact", "ends before it reaches a delivery")
+	s.holds("a trace of the released tables", jin(0, nil, "trace", "from costs"), "stops here", "stays_raw is not in this release")
 	wantTotal("8040.00")
 	s.holds("a second download", jin(0, []string{"GITHUB_TOKEN=" + githubtest.Token}, "download"), "already")
 

@@ -10,8 +10,8 @@ import (
 	"github.com/git-jin/git-jin/internal/build"
 	"github.com/git-jin/git-jin/internal/desk/browse"
 	"github.com/git-jin/git-jin/internal/findings"
+	"github.com/git-jin/git-jin/internal/store/kls"
 	"github.com/git-jin/git-jin/internal/sys/diag"
-	"github.com/git-jin/git-jin/internal/sys/duck"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 	"github.com/git-jin/git-jin/internal/team/notes"
 	"github.com/git-jin/git-jin/internal/tenant"
@@ -70,11 +70,10 @@ func (c *call) storedFindings(memoryLimit string) (*openFindings, error) {
 		return nil, err
 	}
 	f := &openFindings{Data: data, t: t}
-	if _, lacking := duck.Describe(c.ctx, data.Conn, "FROM "+findings.Table); lacking != nil {
-		err = diag.Errorf(diag.InputMissing, "this KLS holds only some tables, and lacks findings").
-			WithHint("run `git jin make`")
+	if data.Build.HoldsBack(findings.Table) {
+		err = kls.HeldBackFault(diag.InputMissing, findings.Table)
 	} else {
-		f.later, err = notes.DecisionsSince(c.ctx, t, data.Build.AFSCommit)
+		f.later, err = notes.DecisionsFor(c.ctx, t, data.Build)
 	}
 	if err != nil {
 		data.Close()
@@ -185,6 +184,10 @@ func runFindings(c *call) error {
 // newFindings returns nil, which lets all through, if there was no earlier build.
 func (c *call) newFindings(f *openFindings) ([]string, error) {
 	news, err := browse.NewsOf(c.ctx, f.t, f.Build)
+	if err == nil && news.Commit == "" && f.Build.IsSubset() {
+		return nil, diag.Errorf(diag.InputMissing, "a release does not tell which findings are new").
+			WithHint("leave out --new, or run it in a clone that builds")
+	}
 	if err != nil || news.Commit == "" {
 		return nil, err
 	}

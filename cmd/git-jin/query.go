@@ -57,6 +57,9 @@ func runQuery(c *call) error {
 	defer data.Close()
 	if strings.TrimSpace(text) == "" {
 		text = data.Listing
+		if data.Build.IsSubset() {
+			c.ui.Step("This release holds only some of the tenant's tables; `git jin graph` shows all.")
+		}
 	}
 	query, err := kls.Prepare(c.ctx, data.Conn, text)
 	if err == nil && c.flags.IsSet("out") {
@@ -67,7 +70,7 @@ func runQuery(c *call) error {
 	if diag.Is(err, diag.ModelFailure) {
 		data.TellUncommitted(c.ctx)
 	}
-	return err
+	return data.Explain(c.ctx, text, err)
 }
 
 // checkQueryOut refuses a wrong --out before any table is built.

@@ -76,7 +76,7 @@ func (c *call) printBlock(b *report.Block) {
 }
 
 func (c *call) printBlockProof(b *report.Block) {
-	if len(b.Sources) == 0 && (b.Change == nil || !b.Change.Moved && b.Change.Unavailable == "") {
+	if len(b.Sources) == 0 && !b.HeldBack && (b.Change == nil || !b.Change.Moved && b.Change.Unavailable == "") {
 		return
 	}
 	c.out.Line("%s", b.Name())
@@ -86,6 +86,9 @@ func (c *call) printBlockProof(b *report.Block) {
 			place += ", sheet " + s.Sheet
 		}
 		c.out.Line("  %s of %s, sha256 %.12s: %s", diag.Count(s.Rows, "row"), place, s.SHA256, string(s.Reconciles))
+	}
+	if b.HeldBack {
+		c.out.Line("  %s", report.HeldBackNote)
 	}
 	if b.Inexact != "" {
 		c.out.Line("  %s", b.Inexact)

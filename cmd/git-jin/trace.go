@@ -79,10 +79,6 @@ func runTrace(c *call) error {
 
 // tellTraceLimits gives a notice if the KLS lacks something that a whole trace needs.
 func (c *call) tellTraceLimits(m *kls.Manifest) {
-	if len(m.Selection) > 0 {
-		c.ui.Notify("inexact", "this KLS holds only some tables, and a trace ends where they do; `git jin make` builds them all")
-		return
-	}
 	lacksFiles := func(t *kls.Table) bool { return t.Kind == "source" && t.Rows > 0 && len(t.Files) == 0 }
 	if slices.ContainsFunc(m.Tables, lacksFiles) {
 		c.ui.Notify("inexact", "an earlier release built this KLS, so sheets have no names and findings are not exact; run `git jin make`")
@@ -128,10 +124,13 @@ func (c *call) traceBack(data *build.Data, tracer *trace.Tracer, text, format st
 	found, err := tracer.Back(text)
 	if err != nil {
 		data.TellUncommitted(c.ctx)
-		return err
+		return data.Explain(c.ctx, text, err)
+	}
+	if len(found.HeldBack) > 0 {
+		c.ui.Notify("inexact", "the trace lacks some deliveries: %s", kls.NotReleased(found.HeldBack...))
 	}
 	for _, step := range found.Steps {
-		if !step.Exact {
+		if step.IsWholesale() {
 			c.ui.Notify("inexact", "the trace names all rows that %s reads: %s", step.Model, step.Reason)
 		}
 	}
@@ -169,6 +168,9 @@ func (c *call) traceForth(data *build.Data, tracer *trace.Tracer, row trace.Row)
 	reach, err := tracer.Forth(row)
 	if err != nil {
 		return err
+	}
+	if reach.Subset {
+		c.ui.Notify("inexact", "this release holds only some tables; the row may also reach others, and more through those")
 	}
 	if !c.json {
 		return c.printReach(data.Conn, reach)

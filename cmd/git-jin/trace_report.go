@@ -37,6 +37,8 @@ func (c *call) printTrace(figure *kls.Query, found *trace.Trace) error {
 	switch {
 	case len(found.Steps) == 0:
 		c.out.Line("\nThe query returns no row, so there is nothing to trace.")
+	case len(found.HeldBack) > 0:
+		c.out.Line("\nThe trace stops short: %s.", kls.NotReleased(found.HeldBack...))
 	case len(found.Deliveries) == 0 && !found.Exact:
 		c.out.Line("\nThe trace ends before it reaches a delivery.")
 	case len(found.Deliveries) == 0:
@@ -62,7 +64,9 @@ func (c *call) printStep(step *trace.Step) {
 	for _, filter := range step.Filters {
 		c.out.Line("  %s", filter)
 	}
-	if !step.Exact {
+	if len(step.HeldBack) > 0 {
+		c.out.Styled(ui.Yellow, "  stops here: %s", step.Reason)
+	} else if !step.Exact {
 		c.out.Styled(ui.Yellow, "  not exact: %s", step.Reason)
 	}
 }

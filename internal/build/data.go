@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strings"
 
 	"github.com/git-jin/git-jin/internal/model/trace"
 	"github.com/git-jin/git-jin/internal/store/kls"
@@ -138,4 +139,18 @@ func (d *Data) TellUncommitted(ctx context.Context) {
 	if len(edited) > 0 {
 		t.UI.Notify("uncommitted", "the KLS lacks the uncommitted changes to %s; add --worktree to query them", ui.Some(edited, 3))
 	}
+}
+
+// Explain replaces the fault of a query that reads tables which a subset holds back. Any other stays as it is.
+func (d *Data) Explain(ctx context.Context, query string, fault error) error {
+	if !d.Build.IsSubset() || !diag.Is(fault, diag.ModelFailure) || !strings.Contains(fault.Error(), "does not exist") {
+		return fault
+	}
+	facts, _ := syntax.Analyse(ctx, d.Conn, query) // a query that does not parse reads nothing
+	lacking := d.Build.HeldBackOf(facts.Tables)
+	if len(lacking) == 0 {
+		return fault
+	}
+	held := kls.HeldBackFault(diag.ModelFailure, lacking...)
+	return held.WithHint("%s", diag.Suggest(lacking[0], d.Build.Selection, held.Hint))
 }

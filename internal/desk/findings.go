@@ -21,11 +21,16 @@ type pendingNews struct {
 	News   *browse.News
 	Faults diag.List
 	IsNew  map[string]bool
+	// Released is true where the data comes as releases, so that the next one will not be compared either.
+	Released bool
 }
 
 // newsOf compares once for each build, and is nil while that takes long: it may have to wait for a running make.
 func (v *visit) newsOf(current kls.Build) *pendingNews {
 	const patience = 5 * time.Second
+	if current.IsSubset() { // a comparison would build from the DLZ, and show findings that no release has
+		return &pendingNews{News: &browse.News{}, Released: true}
+	}
 	for {
 		known := v.news.Load()
 		if known != nil && known.build == current.RunID {
@@ -40,6 +45,7 @@ func (v *visit) newsOf(current kls.Build) *pendingNews {
 			}
 		}
 		if fresh := (&pendingNews{build: current.RunID, ready: make(chan struct{}), IsNew: map[string]bool{}}); v.news.CompareAndSwap(known, fresh) {
+			fresh.Released = v.follower != nil && current.JinBuild == "" // a release names no binary
 			v.chores.Go(func() { fresh.fill(browse.NewsOf(v.life, v.t, current)) })
 		}
 	}
@@ -50,6 +56,7 @@ func (p *pendingNews) fill(news *browse.News, err error) {
 	p.Faults = diag.All(err)
 	if err == nil {
 		p.News = news
+		p.Released = p.Released && news.Commit == ""
 		for _, finding := range news.New {
 			p.IsNew[finding.ID] = true
 		}

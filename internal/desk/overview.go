@@ -14,20 +14,31 @@ type overviewView struct {
 	Since *pendingNews
 	// Unbuilt counts the decisions that the theses and perspectives do not reflect yet.
 	Unbuilt int
+	// HeldBack names the tables that this page would show, and that the release lacks.
+	HeldBack []string
 }
 
 // overview is the opening page.
 func (v *visit) overview() error {
 	return v.showBuilt(page{Template: "overview", Section: "Overview", Title: "Overview"}, func(p *page) error {
-		filter, err := v.filter(p.frame, worklist{})
+		view := &overviewView{tally: &tally{}, HeldBack: p.heldBackResults()}
+		p.Data = view
+		unbuilt, err := v.unbuiltDecisions(p.frame)
 		if err != nil {
 			return err
 		}
-		view := &overviewView{Since: v.newsOf(p.Build().Build), Unbuilt: len(filter.Later)}
-		p.Data = view
+		view.Unbuilt = len(unbuilt)
+		hasFindings := !p.HoldsBack(findings.Table)
+		var filter findings.Filter
+		if hasFindings {
+			view.Since = v.newsOf(p.Build().Build)
+			if filter, err = v.filter(p.frame, worklist{}); err != nil {
+				return err
+			}
+		}
 		return v.read(p.frame, func(ctx context.Context, store *browse.Store) error {
-			if view.tally, err = v.tallyOf(ctx, store, filter.Later); err == nil {
-				view.Judgement, err = store.Judgement(ctx)
+			if view.Judgement, err = store.Judgement(ctx); err == nil && hasFindings {
+				view.tally, err = v.tallyOf(ctx, store, filter.Later)
 			}
 			return err
 		})

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/git-jin/git-jin/internal/store/kls"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/version"
 )
@@ -18,9 +19,17 @@ import (
 //go:embed assets templates/*.html
 var embedded embed.FS
 
-// templates parses each page with the frame and the parts that pages share. Only a desk that runs pays for it.
-var templates = sync.OnceValue(func() map[string]*template.Template {
+// The pages come in two wordings: for someone who has a terminal in the desk's clone, and for everyone else.
+// Only a desk that shows one pays for parsing it.
+var (
+	terminalTemplates = sync.OnceValue(func() map[string]*template.Template { return parseTemplates(true) })
+	browserTemplates  = sync.OnceValue(func() map[string]*template.Template { return parseTemplates(false) })
+)
+
+// parseTemplates parses each page with the frame and the parts that pages share.
+func parseTemplates(hasTerminal bool) map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(functions()).Funcs(uploadFunctions()).
+		Funcs(adviceFunctions(hasTerminal)).
 		Funcs(template.FuncMap{"noticeLabel": noticeLabel}).ParseFS(embedded, "templates/_*.html"))
 	pages := map[string]*template.Template{}
 	names, _ := fs.Glob(embedded, "templates/[a-z]*.html") // the pattern is sound
@@ -28,7 +37,7 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 		pages[strings.TrimSuffix(strings.TrimPrefix(name, "templates/"), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(embedded, name))
 	}
 	return pages
-})
+}
 
 // page is what a template gets.
 type page struct {
@@ -50,11 +59,15 @@ func (v *visit) show(p page) (err error) {
 		}
 	}
 	p.Said = v.said()
-	return v.write(statusOf(p.Faults), p.Template, "frame", p)
+	return v.write(v.statusOfPage(p), p.Template, "frame", p)
 }
 
 func (v *visit) write(status int, file, part string, data any) error {
 	var out bytes.Buffer
+	templates := browserTemplates
+	if v.hasTerminal() {
+		templates = terminalTemplates
+	}
 	if err := templates()[file].ExecuteTemplate(&out, part, data); err != nil {
 		return err
 	}
@@ -93,6 +106,9 @@ func (v *visit) writeJSON(status int, document any) {
 // fail answers with faults, and with any text that was sent, so that it can be copied.
 func (v *visit) fail(err error) {
 	faults := diag.All(err)
+	if !v.hasTerminal() {
+		faults = forBrowser(faults)
+	}
 	if v.scripted() {
 		v.writeJSON(statusOf(faults), struct {
 			Errors diag.List `json:"errors"`
@@ -102,6 +118,9 @@ func (v *visit) fail(err error) {
 	p := page{Template: "fault", Title: "That did not work", Faults: faults, Data: strings.TrimSpace(v.field("text") + "\n" + v.field("result"))}
 	if statusOf(faults) == http.StatusNotFound && v.r.Method != http.MethodPost {
 		p.Title = "Not found"
+	}
+	if kls.OnlyHeldBack(faults) {
+		p.Title = "Not in this release"
 	}
 	if v.show(p) != nil {
 		http.Error(v.w, faults.Error(), statusOf(faults))

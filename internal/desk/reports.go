@@ -44,7 +44,11 @@ func (v *visit) builtReports(f *frame) (rev *tenant.Revision, reports []*reportf
 	return rev, reports, err
 }
 
-type reportLink struct{ Title, File, Path string }
+type reportLink struct {
+	Title, File, Path string
+	// HeldBack names the tables that it reads and the release lacks.
+	HeldBack []string
+}
 
 func (v *visit) reports() error {
 	return v.showBuilt(page{Template: "reports", Section: "Reports", Title: "Reports"}, func(p *page) error {
@@ -55,7 +59,15 @@ func (v *visit) reports() error {
 		}
 		p.Data = links
 		p.Faults = diag.All(err)
-		return nil
+		if !p.Subset() {
+			return nil
+		}
+		return v.read(p.frame, func(ctx context.Context, store *browse.Store) error {
+			for i, r := range reports {
+				links[i].HeldBack, _ = store.HeldBackFrom(ctx, r) // the report's own page shows a fault in its SQL
+			}
+			return nil
+		})
 	})
 }
 
@@ -100,6 +112,9 @@ func (v *visit) report() error {
 		if err != nil {
 			p.Faults = diag.All(err)
 			return nil
+		}
+		if !v.hasTerminal() {
+			document.Proof.Checks = nil // they are commands
 		}
 		var body strings.Builder
 		err = reportpage.Article(&body, document, reportpage.Options{Link: traceOf})

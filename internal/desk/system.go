@@ -82,6 +82,7 @@ func (v *visit) inlets() error {
 		if err != nil {
 			return err
 		}
+		f.hideHeldBackTotals(inv)
 		p.Data = struct {
 			*inventory.Inventory
 			Timeline *draw.Timeline

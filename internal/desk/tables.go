@@ -41,7 +41,14 @@ func (v *visit) showBuilt(p page, fill func(*page) error) (err error) {
 	}
 	if p.Build() == nil {
 		p.Template = "unbuilt"
-	} else if err := fill(&p); err != nil {
+		return v.show(p)
+	}
+	err = fill(&p)
+	faults := diag.All(err)
+	// Any name is held back by a subset, so the address of a table stays one that is not found.
+	if kls.OnlyHeldBack(faults) && p.Template != "table" {
+		p.Template, p.Faults = "heldback", faults
+	} else if err != nil {
 		return err
 	}
 	return v.show(p)
@@ -70,6 +77,9 @@ func (v *visit) table(f *frame) (*kls.Table, error) {
 	name := v.r.PathValue("table")
 	if t := f.Build().Table(name); t != nil {
 		return t, nil
+	}
+	if f.HoldsBack(name) {
+		return nil, kls.HeldBackFault(diag.InputMissing, name)
 	}
 	return nil, missing("this build has no table %q", name).WithHint("the page Tables lists them")
 }

@@ -38,6 +38,7 @@ func (v *visit) upload() error {
 	}
 	defer u.Close()
 	u.Scripts = v.scripts
+	u.OnlyReleased = v.follower != nil
 	form, err := v.receive(u)
 	if err != nil {
 		return v.showUpload(view, err)

@@ -166,6 +166,8 @@ func (v *uploadView) Title() string {
 	switch {
 	case v.Preview == nil:
 		return "The upload did not go through"
+	case v.FailsAnyway:
+		return "Nothing can be added just now"
 	case v.Refused():
 		return "This cannot be added"
 	case len(v.Faults) == 1:

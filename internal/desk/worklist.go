@@ -10,6 +10,7 @@ import (
 
 	"github.com/git-jin/git-jin/internal/desk/browse"
 	"github.com/git-jin/git-jin/internal/findings"
+	"github.com/git-jin/git-jin/internal/store/kls"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/files"
 	"github.com/git-jin/git-jin/internal/team/notes"
@@ -53,6 +54,9 @@ func (v *visit) filter(f *frame, w worklist) (filter findings.Filter, err error)
 	if f.Build() == nil {
 		return filter, missing("%s", f.Unbuilt())
 	}
+	if f.HoldsBack(findings.Table) {
+		return filter, kls.HeldBackFault(diag.InputMissing, findings.Table)
+	}
 	if w.OnlyNew {
 		since := v.newsOf(f.Build().Build)
 		if since == nil {
@@ -61,11 +65,20 @@ func (v *visit) filter(f *frame, w worklist) (filter findings.Filter, err error)
 		}
 		filter.IDs = slices.AppendSeq([]string{}, maps.Keys(since.IsNew))
 	}
-	filter.Later = f.View.Decisions
-	if f.Build().AFSCommit != f.Head.Commit {
-		filter.Later, err = notes.DecisionsSince(v.ctx, v.t, f.Build().AFSCommit)
+	if f.Subset() {
+		filter.Later, err = notes.DecisionsFor(v.ctx, v.t, f.Build().Build)
+	} else {
+		filter.Later, err = v.unbuiltDecisions(f)
 	}
 	return filter, err
+}
+
+// unbuiltDecisions are those that were made since the build.
+func (v *visit) unbuiltDecisions(f *frame) ([]findings.Decision, error) {
+	if f.Build().AFSCommit == f.Head.Commit {
+		return f.View.Decisions, nil
+	}
+	return notes.DecisionsSince(v.ctx, v.t, f.Build().AFSCommit)
 }
 
 // tally sums up the findings of a build after some later decisions.

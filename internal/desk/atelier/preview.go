@@ -72,6 +72,11 @@ func (f *Form) Try(ctx context.Context, store *browse.Store, query string) (*Pre
 
 // blameQuery gives a query's fault to the field of the SQL, or else to those whose text it quotes.
 func (f *Form) blameQuery(fault *diag.Error) {
+	if len(fault.HeldBack) > 0 { // nothing is wrong with what was typed
+		fault.Message = "there is no preview, because " + fault.Message
+		fault.Details = nil
+		return
+	}
 	if f.Type != SQLType {
 		fault.Details = nil // they point into SQL that nobody typed
 	}

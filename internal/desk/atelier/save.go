@@ -7,6 +7,7 @@ import (
 
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/build"
+	"github.com/git-jin/git-jin/internal/share/release"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
 	"github.com/git-jin/git-jin/internal/team/notes"
@@ -32,9 +33,20 @@ func (f *Form) Save(ctx context.Context, t *tenant.Tenant, by notes.Editor, reas
 		return "", err
 	}
 	if _, err := build.Check(ctx, t, edited); err != nil {
-		return "", f.blame(err)
+		return "", f.blame(f.withoutCells(err))
 	}
 	return notes.CommitFile(ctx, t, by, f.head.Commit, git.File{Path: f.file, Content: f.doc.Bytes()}, f.message(reason))
+}
+
+// withoutCells keeps the faults of deliveries from quoting a cell to a rule's author, who may see only the build.
+func (f *Form) withoutCells(err error) error {
+	faults := diag.All(err)
+	for i, fault := range faults {
+		if f.Kind != Channel && fault.Delivery != "" {
+			faults[i] = release.Withhold(fault, "this is no fault of the form; ask an operator to mend the delivery")
+		}
+	}
+	return faults.Err()
 }
 
 func (f *Form) changed() bool { return len(f.Changes()) > 0 || f.Type != f.WasType }

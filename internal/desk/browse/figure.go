@@ -49,6 +49,8 @@ func (s *Store) figureQuery(ctx context.Context, f Figure) (string, error) {
 	switch {
 	case table != nil:
 		whole = query{sql: "FROM " + table.Ident(), columns: table.Columns}
+	case f.Table != "" && s.Manifest.HoldsBack(f.Table):
+		err = kls.HeldBackFault(diag.InputMissing, f.Table)
 	case f.Table != "":
 		err = diag.Errorf(diag.InputMissing, "this build has no table %q", f.Table).WithHint("the page Tables lists them")
 	default:

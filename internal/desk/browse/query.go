@@ -133,6 +133,9 @@ func (s *Store) holds(table syntax.Table) *diag.Error {
 		known = append(known, t.Name)
 	}
 	fault := diag.Errorf(diag.ForbiddenIO, "this build has no table %s", nameOf(table)).WithHint(onlyTables)
+	if s.Manifest.HoldsBack(nameOf(table)) {
+		fault = kls.HeldBackFault(diag.ForbiddenIO, nameOf(table))
+	}
 	if near := diag.Nearest(nameOf(table), known); near != "" {
 		fault.WithHint("did you mean %s?", near)
 	}

@@ -28,6 +28,11 @@ func (s *Store) Report(ctx context.Context, file ReportFile) (*report.Document, 
 	return &document, json.Unmarshal(answer.Document, &document)
 }
 
+// HeldBackFrom is report.HeldBack in this build.
+func (s *Store) HeldBackFrom(ctx context.Context, file *reportfile.Report) ([]string, error) {
+	return report.HeldBack(ctx, s.reader.Conn, s.Manifest.Build, file)
+}
+
 // runReport gives the document as JSON, since gob cannot carry the nil of a NULL.
 func (s *Store) runReport(ctx context.Context, file ReportFile) (encoded []byte, err error) {
 	manifest := *s.Manifest

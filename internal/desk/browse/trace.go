@@ -25,13 +25,18 @@ const (
 // Traced is the way from a figure to the delivered cells behind it.
 type Traced struct {
 	// Figure has several rows for one cell if the rows are alike in every column.
-	Figure     *Grid
-	Exact      bool
+	Figure *Grid
+	Exact  bool
+	// HeldBack is as in trace.Trace.
+	HeldBack   []string
 	Steps      []*trace.Step
 	Deliveries []*TracedFile
 	// Total is set if the delivered cells of one column add up to the figure.
 	Total *trace.Cells
 }
+
+// IsWholesale reports whether some step names rows that may not count.
+func (t *Traced) IsWholesale() bool { return slices.ContainsFunc(t.Steps, (*trace.Step).IsWholesale) }
 
 // TracedFile is a delivery of a trace, with some of its rows in the place of all their numbers.
 type TracedFile struct {
@@ -103,6 +108,9 @@ func (s *Store) deliveredQuery(ctx context.Context, tracer *trace.Tracer, f Figu
 	if err != nil {
 		return query{}, err
 	}
+	if len(found.Deliveries) == 0 && len(found.HeldBack) > 0 { // an empty file would say that no row counts
+		return query{}, kls.HeldBackFault(diag.InputMissing, found.HeldBack...)
+	}
 	return s.described(ctx, found.Delivered)
 }
 
@@ -119,8 +127,9 @@ func (s *Store) traced(ctx context.Context, tracer *trace.Tracer, f Figure, exce
 	slices.SortStableFunc(found.Deliveries, func(a, b *trace.Delivery) int {
 		return min(len(b.Cells), 1) - min(len(a.Cells), 1)
 	})
-	traced := &Traced{
-		Figure: figure, Exact: found.Exact, Steps: ownSteps(found.Steps, f), Total: totalOf(figure, found.Deliveries),
+	traced := &Traced{Figure: figure, Exact: found.Exact, HeldBack: found.HeldBack, Steps: ownSteps(found.Steps, f)}
+	if len(found.HeldBack) == 0 {
+		traced.Total = totalOf(figure, found.Deliveries)
 	}
 	for i, d := range found.Deliveries {
 		file := &TracedFile{Delivery: *d, Position: i + 1, Numbers: d.Ranges(8)}

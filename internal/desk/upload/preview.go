@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/git-jin/git-jin/internal/ingest/pin"
 	"github.com/git-jin/git-jin/internal/ingest/script"
 	"github.com/git-jin/git-jin/internal/rule"
+	"github.com/git-jin/git-jin/internal/share/release"
 	"github.com/git-jin/git-jin/internal/store/kls"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/duck"
@@ -38,6 +40,10 @@ type Preview struct {
 	Diff *diff.Report
 	// Failures are why the commit would not pass `check` or `make`.
 	Failures diag.List
+	// FailsAnyway is true if the commit before would not pass either.
+	FailsAnyway bool
+	// HeldBack is true if Diff has only the row counts of some tables.
+	HeldBack bool
 
 	// Seen stands for this preview in a confirmation. It is empty unless there is something to confirm.
 	Seen string
@@ -122,10 +128,47 @@ func (t *trial) build(ctx context.Context, p *Preview) error {
 		}
 	}
 	t.noteLostTotals(before, p.Files)
-	if err := t.readFirstRows(ctx, p.Files, workbench); failure == nil {
-		return err
+	rowsErr := t.readFirstRows(ctx, p.Files, workbench)
+	if failure != nil {
+		p.FailsAnyway = t.fails(ctx, before, scripts)
+	} else {
+		failure = rowsErr
+	}
+	if t.OnlyReleased {
+		return t.restrict(ctx, p, failure, before, after)
 	}
 	return failure
+}
+
+// fails reports whether a revision does not pass `make` or `check`.
+func (t *trial) fails(ctx context.Context, rev *tenant.Revision, scripts script.Policy) bool {
+	_, err := build.Make(ctx, t.scratch, build.Options{Rev: rev, Scripts: scripts})
+	if err == nil {
+		_, err = build.Check(ctx, t.scratch, rev)
+	}
+	return err != nil
+}
+
+// restrict takes what is held back out of the diff, and returns the failure without it.
+func (t *trial) restrict(ctx context.Context, p *Preview, failure error, revisions ...*tenant.Revision) error {
+	shown, err := release.Shown(ctx, t.scratch, false, revisions...)
+	if p.Diff != nil {
+		p.Diff.Restrict(func(table string) bool { return shown[table] }, true)
+		p.HeldBack = slices.ContainsFunc(p.Diff.Tables, func(table *diff.Table) bool { return !shown[table.Name] })
+	}
+	// Where the tables cannot be told, none is shown.
+	if err == nil && !slices.Contains(slices.Collect(maps.Values(shown)), false) {
+		return failure
+	}
+	faults := diag.All(failure)
+	for i, fault := range faults {
+		isUploaded := func(f File) bool { return fault.Delivery == f.Path }
+		if !slices.ContainsFunc(p.Files, isUploaded) {
+			faults[i] = release.Withhold(fault,
+				"the details could quote a table that is not released; whoever looks after the tenant can see them")
+		}
+	}
+	return faults.Err()
 }
 
 func (t *trial) noteLostTotals(before *tenant.Revision, pinned []File) {

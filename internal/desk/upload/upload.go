@@ -50,6 +50,8 @@ type Upload struct {
 	Answers []pin.Answer
 	// Scripts says which of the tenant's scripts a trial may run.
 	Scripts script.Allowance
+	// OnlyReleased holds a preview to the contract's release, but for the files' own rows and totals.
+	OnlyReleased bool
 
 	t     *tenant.Tenant
 	by    notes.Editor

@@ -1,6 +1,7 @@
 package upload
 
 import (
+	"encoding/json"
 	"io"
 	"os"
 	"os/exec"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/git-jin/git-jin/afs"
+	"github.com/git-jin/git-jin/internal/build/diff"
 	"github.com/git-jin/git-jin/internal/ingest/script"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/files"
@@ -258,4 +260,37 @@ func TestATotalThatIsGoneIsPointedOut(t *testing.T) {
 	f.equal("February has lost its total", p.Files[0].LostTotals, false)
 	summed.land(p.Seen)
 	f.equal("March has", f.send("billing_2026-03.csv", "id,amount\n6,1.00\n").preview().Files[0].LostTotals, true)
+}
+
+func TestAPreviewCanBeHeldToTheRelease(t *testing.T) {
+	f := newFixture(t).withRemotes()
+	contract, err := os.ReadFile(f.path("afs", "pipeline.yml"))
+	f.must(err)
+	f.colleague("pipeline.yml", string(contract)+"release: {tables: [bronze_sum]}\n")
+	try := func(content string) *Preview {
+		u := f.send("billing_2026-02.csv", content).begin()
+		defer u.Close()
+		u.OnlyReleased = true
+		p, err := u.Preview(f.Context())
+		f.must(err)
+		return p
+	}
+	p := try(february)
+	source, sum := p.Diff.Tables[0], p.Diff.Tables[1]
+	f.equal("the held-back table", []any{source.Name, source.RowsAdded, len(source.Totals)}, "[erp.billing 3 0]")
+	f.equal("its rows", source.Sample, diff.Sample{})
+	f.equal("the released table's shift", sum.Totals[0].Shift, "+7.75")
+	f.equal("the file's own rows, and the remark", []any{len(p.Files[0].FirstRows[0].Rows), p.HeldBack}, "[3 true]")
+
+	// The test now finds a row of January too, but only with the new file.
+	f.colleague("tests/few.sql", "select * from erp.billing where (select count(*) from erp.billing) > 2\n")
+	p = try(february)
+	told, err := json.Marshal(p.Failures)
+	f.must(err)
+	f.holds(string(told), "tests/few.sql")
+	f.equal("a stored cell is quoted", strings.Contains(string(told), "20.25"), false)
+	f.equal("it fails without the file", p.FailsAnyway, false)
+
+	f.colleague("models/bronze/bronze_bad.sql", "select ('x' || id)::int as n from erp.billing\n")
+	f.equal("a broken tenant fails without the file", try(february).FailsAnyway, true)
 }

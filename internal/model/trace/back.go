@@ -14,6 +14,9 @@ import (
 type Trace struct {
 	// Exact is false if a step names whole inputs, of which perhaps only some rows count.
 	Exact bool `json:"exact"`
+	// HeldBack names the tables at which the trace stops, since the KLS is a subset that lacks them.
+	// The deliveries behind those are missing.
+	HeldBack []string `json:"held_back,omitempty"`
 	// Steps start with the query. Each comes before those that it reads.
 	Steps      []*Step     `json:"steps"`
 	Deliveries []*Delivery `json:"deliveries"`
@@ -40,7 +43,12 @@ type Step struct {
 	Exact   bool    `json:"exact"`
 	// Reason says why the step is not exact.
 	Reason string `json:"reason,omitempty"`
+	// HeldBack names the tables that the model reads and the KLS lacks.
+	HeldBack []string `json:"held_back,omitempty"`
 }
+
+// IsWholesale reports whether the step names all rows of some inputs, of which perhaps only some count.
+func (s *Step) IsWholesale() bool { return !s.Exact && (len(s.HeldBack) == 0 || len(s.Inputs) > 0) }
 
 // QueryStep stands for the traced query among the models.
 const QueryStep = "(query)"
@@ -209,6 +217,9 @@ func (w *walk) report() *Trace {
 		step := w.step(m)
 		trace.Steps = append(trace.Steps, step)
 		trace.Exact = trace.Exact && step.Exact
+		for _, name := range step.HeldBack {
+			trace.HeldBack = appendNew(trace.HeldBack, name)
+		}
 	}
 	trace.Deliveries, trace.Delivered = w.deliveries()
 	return trace
@@ -234,6 +245,7 @@ func (w *walk) step(m *model) *Step {
 		}
 	}
 	step.Exact = step.Reason == ""
+	step.HeldBack = w.heldBackOf(m.table)
 	for _, table := range w.manifest.Tables {
 		if read := w.visits[m].inputs[table]; read != nil {
 			input := Input{table.Name, w.count(read.rows())}

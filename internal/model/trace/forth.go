@@ -24,6 +24,8 @@ type Row struct {
 type Reach struct {
 	// Exact is false if a model is taken to use the row in all its rows, though perhaps only some do.
 	Exact bool `json:"exact"`
+	// Subset is true if the KLS holds only some tables. The row may then reach others, and more rows through those.
+	Subset bool `json:"subset,omitempty"`
 	// Deliveries has the row itself, once for each source table that holds it.
 	Deliveries []*Delivery `json:"deliveries"`
 	// Tables start with those, and each comes after the ones that it reads.
@@ -64,7 +66,7 @@ type spread struct {
 // Forth traces a delivered row through every model.
 func (t *Tracer) Forth(row Row) (*Reach, error) {
 	s := &spread{Tracer: t, reached: map[*relation]marks{}, tables: map[string]bool{}}
-	reach := &Reach{Exact: true, Drops: []Drop{}}
+	reach := &Reach{Exact: true, Subset: t.manifest.IsSubset(), Drops: []Drop{}}
 	err := finish(func() {
 		for _, r := range s.start(row) {
 			reach.Deliveries = append(reach.Deliveries, t.deliveriesIn(r, s.reached[r])...)
@@ -90,6 +92,9 @@ func (s *spread) through(table *kls.Table, reach *Reach) {
 			reach.Tables = append(reach.Tables, reached)
 		}
 		reach.Exact = reach.Exact && reached.Reason == ""
+		return
+	}
+	if s.leadsOut(table) { // the row may come in through a table that is held back
 		return
 	}
 	var clauses []string
@@ -242,6 +247,13 @@ func (t *Tracer) noSuchRow(delivered string, row Row) error {
 	place := delivered
 	if row.Sheet != "" {
 		place = fmt.Sprintf("the sheet %q of %s", row.Sheet, delivered)
+	}
+	if t.manifest.IsSubset() {
+		fault := diag.Errorf(diag.InputMissing, "row %d of %s is in no table of this release", row.Number, place)
+		if t.hasFile(delivered) {
+			return fault.WithHint("rows are numbered as a spreadsheet shows them; other sheets may be held back")
+		}
+		return fault.WithHint("the release holds no source table that was read from this file")
 	}
 	return diag.Errorf(diag.InputMissing, "row %d of %s is in no table", row.Number, place).
 		WithHint("rows are numbered as a spreadsheet shows them; headers, remarks and files that are only on record are not loaded")

@@ -65,6 +65,10 @@ func (t *Tracer) relationOf(table *kls.Table) *relation {
 // explain returns the route from a stored table to the relation that its SQL gives.
 func (m *model) explain(stored *relation) (explained *route) {
 	doubt := m.doubtOf(func() {
+		lacking := m.heldBackOf(m.table)
+		if len(lacking) > 0 {
+			check(errors.New(kls.NotReleased(lacking...)))
+		}
 		for _, name := range m.inputsOf(m.table) {
 			if m.manifest.Table(name) == nil {
 				check(fmt.Errorf("this KLS holds only some tables, and lacks %s", name))

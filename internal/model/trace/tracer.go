@@ -35,6 +35,8 @@ type Tracer struct {
 	empty bool
 
 	stored map[*kls.Table]*relation
+	// heldBack has the answers of heldBackOf.
+	heldBack map[*kls.Table][]string
 	// temporary has each temporary table by its name, with its relation if it is one.
 	temporary map[string]*relation
 	serial    int
@@ -45,7 +47,7 @@ type Tracer struct {
 func New(ctx context.Context, conn *sql.Conn, manifest *kls.Manifest) *Tracer {
 	return &Tracer{
 		ctx: ctx, conn: conn, editor: syntax.NewEditor(ctx, conn), manifest: manifest,
-		stored: map[*kls.Table]*relation{}, temporary: map[string]*relation{},
+		stored: map[*kls.Table]*relation{}, temporary: map[string]*relation{}, heldBack: map[*kls.Table][]string{},
 	}
 }
 

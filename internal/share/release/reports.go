@@ -5,8 +5,6 @@ import (
 	"context"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/git-jin/git-jin/internal/model/reportfile"
 	"github.com/git-jin/git-jin/internal/share/report"
@@ -37,7 +35,7 @@ func (b *Bundle) addReports(ctx context.Context, from Source, packed, memoryLimi
 	defer reader.Close()
 	taken := map[string]bool{}
 	for _, file := range reports {
-		lacking, err := b.lacking(ctx, reader, file)
+		lacking, err := report.HeldBack(ctx, reader.Conn, b.Manifest.Build, file)
 		if err != nil {
 			return err
 		}
@@ -49,9 +47,6 @@ func (b *Bundle) addReports(ctx context.Context, from Source, packed, memoryLimi
 		document, err := report.Run(ctx, reader.Conn, b.Manifest, file, false)
 		if err != nil {
 			return err
-		}
-		if !from.Policy.AllowsAll() {
-			b.qualifyProof(document, from.Manifest)
 		}
 		var html bytes.Buffer
 		if err := page.HTML(&html, document); err != nil {
@@ -66,58 +61,4 @@ func (b *Bundle) addReports(ctx context.Context, from Source, packed, memoryLimi
 		}
 	}
 	return nil
-}
-
-// lacking names the tables that a report reads and the release does not have.
-func (b *Bundle) lacking(ctx context.Context, reader *kls.Reader, file *reportfile.Report) ([]string, error) {
-	var names []string
-	for _, block := range file.Blocks() {
-		facts, err := block.Analyse(ctx, reader.Conn)
-		if err != nil {
-			return nil, err
-		}
-		for _, read := range facts.Tables {
-			name := read.Name
-			if read.Schema != "" && !strings.EqualFold(read.Schema, "main") {
-				name = read.Schema + "." + name
-			}
-			if !slices.ContainsFunc(b.Manifest.Tables, func(t *kls.Table) bool { return strings.EqualFold(t.Name, name) }) {
-				names = append(names, name)
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names), nil
-}
-
-// qualifyProof makes a proof say where its trace stops short, and how to arrive at its digest.
-func (b *Bundle) qualifyProof(d *report.Document, full *kls.Manifest) {
-	for _, block := range d.Blocks() {
-		block.HeldBack = b.leadsOut(block.Reads, full)
-		if block.HeldBack && len(block.Sources) == 0 {
-			block.Inexact = ""
-		}
-	}
-	d.Proof.Checks[0] = report.Check{
-		Purpose: "Make this release again, and compare the report. Its digest covers only the released tables.",
-		Command: "git jin release " + d.Proof.Commit + " --out again",
-	}
-}
-
-// leadsOut reports whether any of the tables is built from one that the release lacks.
-// The manifest of a downloaded subset has lost its edges to those, so there it cannot be ruled out.
-func (b *Bundle) leadsOut(tables []string, full *kls.Manifest) bool {
-	tables = slices.Clone(tables)
-	for i := 0; i < len(tables); i++ {
-		table := b.Manifest.Table(tables[i])
-		if table == nil || len(full.Selection) > 0 && table.Kind != "source" {
-			return true
-		}
-		for _, edge := range full.Lineage {
-			if edge.Name == table.Name && !slices.Contains(tables, edge.Input) {
-				tables = append(tables, edge.Input)
-			}
-		}
-	}
-	return false
 }

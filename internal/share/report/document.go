@@ -156,6 +156,9 @@ const (
 
 // Proof says what the report was made from. Each block has its own SQL and sources.
 type Proof struct {
+	// Subset is true where the report ran on a release that holds only some tables. Digest covers only those.
+	Subset bool `json:"subset,omitempty"`
+
 	Tenant string `json:"tenant"`
 	Commit string `json:"commit"`
 	// Uncommitted is true if the report or its tables come from files that the commit does not have.

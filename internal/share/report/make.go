@@ -103,6 +103,7 @@ func find(t *tenant.Tenant, rev *tenant.Revision, id string) (*reportfile.Report
 }
 
 // open opens a whole KLS of a revision: that in store/ if it has the same inputs, or else one built under build/.
+// A clone with no DLZ cannot build, so there a downloaded subset serves too.
 func open(
 	ctx context.Context, t *tenant.Tenant, rev *tenant.Revision, options build.WorkbenchOptions,
 ) (*build.Data, error) {
@@ -110,9 +111,11 @@ func open(
 	if err != nil {
 		return nil, err
 	}
-	if status.Current && isBuildOf(status.Manifest, rev) {
+	cannotBuild := t.Repo.Config(ctx, "jin.dlz") == tenant.NoDLZ
+	serves := func(m *kls.Manifest) bool { return isBuildOf(m, rev) && (cannotBuild || !m.IsSubset()) }
+	if status.Current && serves(status.Manifest) {
 		data, err := build.OpenData(ctx, t, nil, options)
-		if err != nil || isBuildOf(data.Manifest, rev) {
+		if err != nil || serves(data.Manifest) {
 			return data, err
 		}
 		data.Close() // a make has swapped the file meanwhile
@@ -126,7 +129,7 @@ func open(
 }
 
 func isBuildOf(m *kls.Manifest, rev *tenant.Revision) bool {
-	if m == nil || m.InputPaths == nil || len(m.Selection) > 0 {
+	if m == nil || m.InputPaths == nil {
 		return false
 	}
 	inputs, err := build.InputsKey(rev, m.InputPaths)
@@ -146,8 +149,15 @@ func checks(d *Document, withRows bool) []Check {
 	if withRows {
 		again += " --with-rows"
 	}
+	repeat := Check{"Make this report again, and compare its figures and its digest.", again + " --out again.html"}
+	if d.Proof.Subset {
+		repeat = Check{
+			Purpose: "Make this release again, and compare the report. Its digest covers only the released tables.",
+			Command: "git jin release " + d.Proof.Commit + " --out again",
+		}
+	}
 	return []Check{
-		{"Make this report again, and compare its figures and its digest.", again + " --out again.html"},
+		repeat,
 		{"Follow a figure to the delivered cells, with the SQL of its block.", "git jin trace" + revision + " 'SQL'"},
 		{"Compare a file that you delivered with its hash in this report.", "sha256sum FILE"},
 	}

@@ -24,9 +24,10 @@ func (r *runner) prove(block *Block, found *trace.Trace) {
 		source.Reconciles = reconciliation(r.manifest.ControlTotals, source)
 		block.Sources = append(block.Sources, source)
 	}
+	block.HeldBack = len(found.HeldBack) > 0
 	var doubtful []string
 	for _, step := range found.Steps {
-		if !step.Exact {
+		if step.IsWholesale() {
 			doubtful = append(doubtful, strings.Replace(step.Model, trace.QueryStep, "the query", 1))
 		}
 	}

@@ -34,10 +34,18 @@ func newRunner(ctx context.Context, conn *sql.Conn, m *kls.Manifest) *runner {
 func Run(
 	ctx context.Context, conn *sql.Conn, m *kls.Manifest, file *reportfile.Report, withRows bool,
 ) (*Document, error) {
+	lacking, err := HeldBack(ctx, conn, m.Build, file)
+	if err != nil {
+		return nil, err
+	}
+	if len(lacking) > 0 {
+		return nil, kls.HeldBackFault(diag.ModelFailure, lacking...).At(file.Path, 0)
+	}
 	r := newRunner(ctx, conn, m)
 	defer r.tracer.Close()
 	d := &Document{ID: file.ID, Title: file.Title, Locale: file.Locale, Parts: []Part{}}
 	d.Proof = Proof{Tenant: m.Tenant, Commit: m.AFSCommit, Uncommitted: m.Uncommitted, Digest: m.Digest}
+	d.Proof.Subset = m.IsSubset()
 	var blocks []*Block
 	var delivered deliveredRows
 	var faults diag.List
@@ -61,7 +69,6 @@ func Run(
 	}
 	d.arrange(file.Pieces, blocks)
 	d.Proof.Checks = checks(d, withRows)
-	var err error
 	d.Proof.Delivered, err = delivered.read(ctx, r, len(blocks))
 	return d, err
 }

@@ -13,6 +13,10 @@ const SummaryID = "summary"
 
 // The sections of the summary. OWN stands for the schema in which the KLS describes itself.
 const (
+	subsetSection = `This release holds only some tables. The totals and tests below are those of the released ones.
+Findings, theses and verdicts show only if they are released.
+
+`
 	deliveriesSection = `## Deliveries
 ~~~sql table caption="Loaded files" key=channel,file
 SELECT channel_id AS channel, file_id AS file, count(*) AS deliveries,
@@ -47,6 +51,9 @@ ORDER BY list_position(['high', 'medium', 'low'], severity), signal, status
 // Summary is the report that every tenant has: its deliveries, tests, findings and theses.
 func Summary(m *kls.Manifest) *reportfile.Report {
 	text := deliveriesSection
+	if m.IsSubset() {
+		text = subsetSection + text
+	}
 	if len(m.ControlTotals) > 0 {
 		text += totalsSection
 	}

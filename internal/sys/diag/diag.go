@@ -65,6 +65,9 @@ type Facts struct {
 	Observed  string   `json:"observed,omitempty"`
 	Supported []string `json:"supported,omitempty"`
 	Inputs    []string `json:"inputs,omitempty"`
+
+	// HeldBack names the tables that were asked for, where the only trouble is that a release lacks them.
+	HeldBack []string `json:"held_back,omitempty"`
 }
 
 // Errorf makes a fault. As with fmt.Errorf, %w keeps a cause.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/git-jin/git-jin/internal/findings"
+	"github.com/git-jin/git-jin/internal/store/kls"
 	"github.com/git-jin/git-jin/internal/store/sis"
 	"github.com/git-jin/git-jin/internal/sys/git"
 	"github.com/git-jin/git-jin/internal/team/notebook"
@@ -73,6 +74,20 @@ func DecisionsSince(ctx context.Context, t *tenant.Tenant, commit string) ([]fin
 		}
 		return later, err
 	})
+}
+
+// DecisionsFor returns the decisions to lay over a KLS. Those are all of them for a subset that lacks their table:
+// its findings have a status, but tell neither which dismissals cover all periods nor which findings are resolved.
+func DecisionsFor(ctx context.Context, t *tenant.Tenant, built kls.Build) ([]findings.Decision, error) {
+	later, err := DecisionsSince(ctx, t, built.AFSCommit)
+	if err != nil || !built.HoldsBack(findings.DecisionsTable.String()) {
+		return later, err
+	}
+	const noCommit = "0000000000000000000000000000000000000000"
+	all, err := DecisionsSince(ctx, t, noCommit)
+	isDeleted := func(d findings.Decision) bool { return d.Status == "" }
+	isKept := func(d findings.Decision) bool { return !isDeleted(d) }
+	return append(slices.DeleteFunc(all, isDeleted), slices.DeleteFunc(later, isKept)...), err
 }
 
 func decisionsBetween(before, after notebook.File) (changed []findings.Decision) {

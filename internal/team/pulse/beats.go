@@ -11,8 +11,10 @@ import (
 
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/build"
+	"github.com/git-jin/git-jin/internal/findings"
 	"github.com/git-jin/git-jin/internal/ingest/inventory"
 	"github.com/git-jin/git-jin/internal/store/journal"
+	"github.com/git-jin/git-jin/internal/store/kls"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
 	"github.com/git-jin/git-jin/internal/sys/ui"
@@ -208,7 +210,18 @@ func (r *reading) build(ctx context.Context) error {
 		r.notice(Failed, last.RunID, "the last build, of %s, failed%s with %s: run `git jin make` to see why",
 			git.Short(last.AFSCommit), placesOf(last.Errors), last.Errors[0].Type)
 	}
-	return r.addBeat(ctx, journal.Build, "the KLS is current", troubles)
+	return r.addBeat(ctx, journal.Build, currentState(status.Manifest), troubles)
+}
+
+// currentState describes a KLS that is HEAD's. The manifest may be nil.
+func currentState(m *kls.Manifest) string {
+	switch {
+	case m == nil || !m.IsSubset():
+		return "the KLS is current"
+	case m.HoldsBack(findings.Table):
+		return "the KLS is current; it holds only the released tables, so findings are not counted"
+	}
+	return "the KLS is current; it holds only the released tables"
 }
 
 // placesOf names the models or deliveries in which a run failed, as " in models/costs.sql".

@@ -24,7 +24,7 @@ func (r *reading) countFindings(ctx context.Context) error {
 		return ctx.Err()
 	}
 	defer reader.Close()
-	later, err := notes.DecisionsSince(ctx, r.t, reader.Build.AFSCommit)
+	later, err := notes.DecisionsFor(ctx, r.t, reader.Build)
 	if err != nil {
 		return err
 	}

@@ -134,7 +134,7 @@ func (s *State) countFindings(ctx context.Context, t *tenant.Tenant, status *bui
 		}
 		defer reader.Close()
 		filter := findings.Filter{Status: findings.Open}
-		if filter.Later, err = notes.DecisionsSince(ctx, t, reader.Build.AFSCommit); err != nil {
+		if filter.Later, err = notes.DecisionsFor(ctx, t, reader.Build); err != nil {
 			return err
 		}
 		if open, err = findings.Count(ctx, reader.Conn, filter); err != nil {

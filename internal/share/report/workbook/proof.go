@@ -45,8 +45,12 @@ func (l *lines) blockProof(b *report.Block) {
 	if b.Inexact != "" {
 		l.say(xlsxout.Faint, "The rows may be counted too high: "+b.Inexact)
 	}
-	if len(b.Sources) == 0 {
+	if b.HeldBack {
+		l.say(xlsxout.Faint, report.HeldBackNote)
+	} else if len(b.Sources) == 0 {
 		l.say(xlsxout.Faint, "No delivered rows were traced.")
+	}
+	if len(b.Sources) == 0 {
 		return
 	}
 	var header []xlsxout.Cell
