@@ -44,7 +44,7 @@ func TestAnnotationsAreEscapedAndFew(t *testing.T) {
 		faults.Add(diag.Errorf(diag.ModelFailure, "100%%\r\n::x ##[y] secret-token").At("a,b:c.sql", i+1))
 	}
 	var log strings.Builder
-	annotate(&log, (&runner{token: "secret-token"}).printable(faults))
+	annotate(&log, (&runner{secrets: []string{"secret-token"}}).printable(faults))
 	lines := strings.Split(strings.TrimSpace(log.String()), "\n")
 	const first = "::error file=a%2Cb%3Ac.sql,line=1,title=MODEL_FAILURE::100%25%0D%0A: :x ## [y] *** [MODEL_FAILURE]"
 	if len(lines) != 10 || lines[0] != first || !strings.HasPrefix(lines[9], "::error::3 ") {
