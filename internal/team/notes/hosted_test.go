@@ -33,6 +33,7 @@ func TestHostedInterleavings(t *testing.T) {
 	eachSeed(t, []string{ownerPublishes, allPublish, ownerShares}, func(t *testing.T, how string, seed uint64) {
 		owner, desk := team(t)
 		keepSIS(t, inOneDatabase, desk)
+		desk.view() // which creates the SIS, as the start of a desk does
 		s := &hostedStory{
 			story: story{T: t, random: rand.New(rand.NewPCG(seed, 25)), replaced: map[string]bool{}},
 			how:   how, owner: owner, desks: []*user{desk, desk.joining("cy", "*", "main")}, windows: map[string]string{},
