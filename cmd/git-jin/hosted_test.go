@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -94,6 +96,7 @@ func (h *hostedSite) startDesks() {
 		r.SetURL(h.desks[requests.Add(1)%2])
 		r.Out.Host = r.In.Host
 	}})
+	proxy.Config.ErrorLog = log.New(io.Discard, "", 0) // the browser doubts the certificate once for each connection
 	h.public = "https://" + proxy.Listener.Addr().String()
 	for i := range h.desks {
 		h.desks[i] = h.startDesk(fmt.Sprint("desk", i))
@@ -107,11 +110,11 @@ func (h *hostedSite) startDesk(dir string) *url.URL {
 	h.git(".", "clone", "--quiet", h.remote, dir+"/afs")
 	h.git(".", "clone", "--quiet", "remote/dlz.git", dir+"/dlz")
 	h.write(dir+"/.gitconfig", "[user]\nuseConfigOnly = true\n")
-	log, err := os.Create(h.path(dir + ".log"))
+	output, err := os.Create(h.path(dir + ".log"))
 	h.must(err)
-	defer log.Close()
+	defer output.Close()
 	desk := exec.Command("git-jin", "desk", "--listen", "127.0.0.1:0", "--follow", "--public-url", h.public)
-	desk.Dir, desk.Stdout, desk.Stderr = h.path(dir, "afs"), log, log
+	desk.Dir, desk.Stdout, desk.Stderr = h.path(dir, "afs"), output, output
 	desk.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + h.path(dir), "GIT_CONFIG_NOSYSTEM=1"}, h.servers...)
 	h.must(desk.Start())
 	h.Cleanup(func() {

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -44,6 +45,7 @@ func Connect(address string) (*Database, error) {
 	config.MaxConnIdleTime = time.Minute
 	to := config.ConnConfig
 	to.ConnectTimeout = cmp.Or(to.ConnectTimeout, 10*time.Second)
+	to.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // a pooler may not keep prepared statements
 	to.RuntimeParams["application_name"] = "git-jin"
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	if err != nil {
@@ -124,6 +126,7 @@ func (d *Database) explain(ctx context.Context, err error) error {
 	if err == nil || ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		return err
 	}
+	d.pool.Reset() // after a restart of the server, each idle connection would fail one more operation
 	hint := "check that the server runs and can be reached, then try again; what was saved before is safe"
 	switch codeOf(err) {
 	case wrongPassword, unknownUser:
