@@ -6,10 +6,10 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // Store is a prefix in a bucket, or a folder. A key is a path below it, with slashes.
@@ -54,10 +54,10 @@ type Location struct {
 }
 
 var (
-	bucketName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{1,253}[A-Za-z0-9]$`)
-	folderPath = regexp.MustCompile(`^(/|~/|\.\.?/)`)
+	bucketName = lazy.Regexp(`^[A-Za-z0-9][\w.-]{1,253}[A-Za-z0-9]$`)
+	folderPath = lazy.Regexp(`^(/|~/|\.\.?/)`)
 	// oddPrefix matches what servers treat differently, and what would be a URL's query.
-	oddPrefix = regexp.MustCompile(`[?#\\\x00-\x1f]|//|(^|/)\.\.?(/|$)`)
+	oddPrefix = lazy.Regexp(`[?#\\\x00-\x1f]|//|(^|/)\.\.?(/|$)`)
 )
 
 // Parse reads s3://BUCKET/PREFIX or a folder's path. Its errors do not quote the address, which may hold a password.
@@ -66,7 +66,7 @@ func Parse(address string) (Location, error) {
 	if strings.EqualFold(scheme, "file") && filepath.IsAbs(rest) {
 		address = rest
 	}
-	if folderPath.MatchString(address) {
+	if folderPath().MatchString(address) {
 		return Location{Folder: address}, nil
 	}
 	bucket, prefix, _ := strings.Cut(rest, "/")
@@ -79,10 +79,10 @@ func Parse(address string) (Location, error) {
 	case strings.Contains(rest, "@"):
 		return Location{}, diag.Errorf(diag.PublishFailure, "the store's address has a user or a password in it").
 			WithHint("write s3://BUCKET/PREFIX, and set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
-	case !bucketName.MatchString(bucket):
+	case !bucketName().MatchString(bucket):
 		return Location{}, diag.Errorf(diag.PublishFailure, "the store's address has no bucket's name after s3://").
 			WithHint("write s3://BUCKET/PREFIX; a server's host and port go in AWS_ENDPOINT_URL")
-	case oddPrefix.MatchString(prefix):
+	case oddPrefix().MatchString(prefix):
 		return Location{}, diag.Errorf(diag.PublishFailure, "the store's prefix is no plain path").
 			WithHint("write s3://BUCKET/PREFIX, with no ?, #, \\, // or .. in the prefix")
 	}
