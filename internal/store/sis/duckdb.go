@@ -77,7 +77,7 @@ func (f *file) atomically(ctx context.Context, write func() error) (err error) {
 	return f.tx.Commit()
 }
 
-// A row's hash is hashed again, because its last column enters it unmixed, and changes could cancel in a sum.
+// A row's hash is hashed again, because its last column enters it unmixed, and two changes could cancel.
 func (f *file) editHash() string { return "hash(hash(e))" }
 
 func (f *file) size(context.Context) (int64, error) {

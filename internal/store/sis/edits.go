@@ -27,7 +27,8 @@ func (s *Store) Edits(ctx context.Context) ([]Edit, error) {
 	}
 	// OFFSET keeps PostgreSQL from working out each hash twice.
 	digests := `SELECT
-		concat(count(*) FILTER (WHERE id <= $1), ' ', sum(h) FILTER (WHERE id <= $1)), concat(count(*), ' ', sum(h))
+		concat(count(*) FILTER (WHERE id <= $1), ' ', bit_xor(h) FILTER (WHERE id <= $1)),
+		concat(count(*), ' ', bit_xor(h))
 		FROM (SELECT id, ` + s.db.editHash() + ` AS h FROM edits AS e OFFSET 0) AS hashes`
 	var ofKept, ofAll string
 	if err := s.db.run(ctx, into(&ofKept, &ofAll), digests, kept.lastID); err != nil {
