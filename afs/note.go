@@ -5,12 +5,12 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/yamldoc"
 )
 
@@ -49,7 +49,7 @@ type Stamps struct {
 }
 
 var (
-	noteID       = regexp.MustCompile(`^[a-z0-9_-]+$`)
+	noteID       = lazy.Regexp(`^[a-z0-9_-]+$`)
 	cellKinds    = []string{"text", "question", "action", "sql"}
 	cellStatuses = []string{"open", "done"}
 	stampLayouts = []string{time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04", time.DateOnly}
@@ -70,7 +70,7 @@ func ReadNote(fsys fs.FS, file string) (*Note, error) {
 	note.ID, note.Path, note.SchemaVersion = strings.TrimSuffix(path.Base(file), ".yaml"), file, 1
 	note.Title = cmp.Or(note.Title, note.ID)
 	faults := diag.All(err)
-	if !noteID.MatchString(note.ID) {
+	if !noteID().MatchString(note.ID) {
 		faults.Add(diag.Errorf(diag.ContractInvalid, "%q cannot be the id of a note", note.ID).At(file, 0).
 			WithHint("rename the file, using only a-z, 0-9, _ and -"))
 	}
@@ -97,7 +97,7 @@ func (c *Cell) settle() error {
 	switch {
 	case c.ID == "":
 		faults.Add(diag.Errorf(diag.ContractInvalid, "this cell has no id").WithHint("add a line such as `id: q1`"))
-	case !noteID.MatchString(c.ID):
+	case !noteID().MatchString(c.ID):
 		faults.Add(diag.Errorf(diag.ContractInvalid, "%q cannot be the id of a cell", c.ID).WithHint("use only a-z, 0-9, _ and -"))
 	}
 	c.Kind = cmp.Or(c.Kind, "text")

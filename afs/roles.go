@@ -3,9 +3,9 @@ package afs
 import (
 	"errors"
 	"io/fs"
-	"regexp"
 	"strings"
 
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/yamldoc"
 )
 
@@ -28,8 +28,8 @@ type Person struct {
 }
 
 var (
-	emailAddress = regexp.MustCompile(`^[^\s@<>]+@[^\s@<>]+$`)
-	githubLogin  = regexp.MustCompile(`^[A-Za-z0-9][\w-]*(\[bot\])?$`)
+	emailAddress = lazy.Regexp(`^[^\s@<>]+@[^\s@<>]+$`)
+	githubLogin  = lazy.Regexp(`^[A-Za-z0-9][\w-]*(\[bot\])?$`)
 )
 
 // LoadRoles reads and validates roles.yml. Where there is none, it returns nil and no error.
@@ -65,11 +65,11 @@ func (k *checker) person(p *Person) {
 	if p.Email == "" && p.GitHub == "" && !k.places.Faulty(&p.GitHub) {
 		k.fault(&p.Email, p.Line, "this person has neither email nor github").WithHint("commits are matched by email, and pull requests by github")
 	}
-	if p.Email != "" && !emailAddress.MatchString(p.Email) {
+	if p.Email != "" && !emailAddress().MatchString(p.Email) {
 		k.fault(&p.Email, p.Line, "%q is no email address", yamldoc.Clip(p.Email)).
 			WithHint("write what `git config user.email` prints; a login goes under the key github")
 	}
-	if p.GitHub != "" && !githubLogin.MatchString(p.GitHub) {
+	if p.GitHub != "" && !githubLogin().MatchString(p.GitHub) {
 		k.fault(&p.GitHub, p.Line, "%q is no GitHub login", yamldoc.Clip(p.GitHub)).WithHint("write the last part of the address of their profile")
 	}
 }

@@ -2,12 +2,12 @@ package afs
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/rule"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/yamldoc"
 )
 
@@ -160,11 +160,11 @@ func (k *checker) lateCorrection(last *Member, members []*Member) {
 	}
 }
 
-var periodPart = regexp.MustCompile(`\d+|\pL+`)
+var periodPart = lazy.Regexp(`\d+|\pL+`)
 
 // comparablePeriod is the same for 2026-01, 2026-1, 2026_01 and 202601.
 func comparablePeriod(period string) string {
-	parts := periodPart.FindAllString(strings.ToLower(period), -1)
+	parts := periodPart().FindAllString(strings.ToLower(period), -1)
 	for i, part := range parts {
 		if len(part) == 1 && part <= "9" {
 			parts[i] = "0" + part

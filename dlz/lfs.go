@@ -10,12 +10,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // pointerLimit is the size below which Git LFS takes a blob for a possible pointer.
@@ -23,7 +23,7 @@ const pointerLimit = 1024
 
 const pointerStart = "version https://git-lfs.github.com/spec/"
 
-var pointerForm = regexp.MustCompile(`^version \S+/v1\r?\noid sha256:([0-9a-f]{64})\r?\nsize (\d{1,18})\s*$`)
+var pointerForm = lazy.Regexp(`^version \S+/v1\r?\noid sha256:([0-9a-f]{64})\r?\nsize (\d{1,18})\s*$`)
 
 // smallContent is what a file below pointerLimit stands for. The text alone
 // decides, since attributes can change after a pointer is committed.
@@ -31,7 +31,7 @@ func smallContent(name string, text []byte) (content, error) {
 	if !bytes.HasPrefix(text, []byte(pointerStart)) {
 		return content{SHA256: sumOf(text), Size: int64(len(text))}, nil
 	}
-	fields := pointerForm.FindSubmatch(text)
+	fields := pointerForm().FindSubmatch(text)
 	if fields == nil {
 		return content{}, fault(diag.IntegrityMismatch, name, "%s is a Git LFS pointer that is damaged or uses an LFS extension", name).
 			WithHint("pin the delivered file again, under a new name")

@@ -3,7 +3,6 @@ package ghaction
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/git-jin/git-jin/internal/share/release"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 )
 
@@ -49,9 +49,9 @@ func (j *job) build(ctx context.Context, c *afs.Contract, clean bool) (*build.Re
 }
 
 // storedCredential matches the settings in which actions/checkout, or a clone by hand, leaves a token or a key.
-var storedCredential = regexp.MustCompile(`(?im)^(http\.\S*extraheader=authorization:|remote\.\S+\.url=https?://[^/\s]*:[^/\s]*@|core\.sshcommand=.*\$RUNNER_TEMP)`)
+var storedCredential = lazy.Regexp(`(?im)^(http\.\S*extraheader=authorization:|remote\.\S+\.url=https?://[^/\s]*:[^/\s]*@|core\.sshcommand=.*\$RUNNER_TEMP)`)
 
-func isCredential(s git.Setting) bool { return storedCredential.MatchString(s.Key + "=" + s.Value) }
+func isCredential(s git.Setting) bool { return storedCredential().MatchString(s.Key + "=" + s.Value) }
 
 // refuseStoredCredential keeps scripts from running while a checkout holds a credential that they could read.
 func (j *job) refuseStoredCredential(ctx context.Context, c *afs.Contract) error {

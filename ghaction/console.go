@@ -4,10 +4,10 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // mostAnnotations is how many of a level GitHub shows for one step.
@@ -26,12 +26,12 @@ var (
 	dataEscaper     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	propertyEscaper = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 	// commandStart matches what the runner obeys at the start of a line, where it skips any white space.
-	commandStart = regexp.MustCompile(`((?:^|[\r\n])[\s\v\x{85}\pZ]*:):`)
+	commandStart = lazy.Regexp(`((?:^|[\r\n])[\s\v\x{85}\pZ]*:):`)
 )
 
 // disarm makes a text safe to print outside a fence.
 func disarm(text string) string {
-	return strings.ReplaceAll(commandStart.ReplaceAllString(text, "$1 :"), "##[", "## [")
+	return strings.ReplaceAll(commandStart().ReplaceAllString(text, "$1 :"), "##[", "## [")
 }
 
 // annotate prints an annotation for each fault. They must be disarmed.

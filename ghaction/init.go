@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/git-jin/git-jin/afs"
@@ -17,6 +16,7 @@ import (
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/files"
 	"github.com/git-jin/git-jin/internal/sys/github"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/yamledit"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
@@ -123,7 +123,7 @@ func (s Setup) contract(t *tenant.Tenant) (*afs.Contract, []byte, error) {
 }
 
 // branchName leaves out what a workflow's filter would take for a pattern.
-var branchName = regexp.MustCompile(`^[\pL\pN_./-]+$`)
+var branchName = lazy.Regexp(`^[\pL\pN_./-]+$`)
 
 func (s Setup) workflow(ctx context.Context, t *tenant.Tenant, c *afs.Contract) (content []byte, toDo []string, err error) {
 	old, readErr := os.ReadFile(filepath.Join(t.Repo.Dir, workflowPath))
@@ -142,7 +142,7 @@ func (s Setup) workflow(ctx context.Context, t *tenant.Tenant, c *afs.Contract) 
 	case s.DLZ != "" && !github.IsRepository(s.DLZ):
 		return nil, nil, diag.Errorf(diag.Usage, "%q names no repository on GitHub", s.DLZ).
 			WithHint("write --dlz OWNER/NAME")
-	case !branchName.MatchString(branch):
+	case !branchName().MatchString(branch):
 		return nil, nil, diag.Errorf(diag.Usage, "%q cannot stand in the workflow as a branch", branch).
 			WithHint("name the default branch with --branch")
 	}

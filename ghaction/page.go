@@ -2,10 +2,10 @@ package ghaction
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 )
 
@@ -19,12 +19,12 @@ const (
 type page []string
 
 // linked matches where GitHub would make a mention or a link, which no backslash prevents.
-var linked = regexp.MustCompile(`(?i)(@|\\#|\bgh-|\bwww)([\w.\\])|(:)(//)`)
+var linked = lazy.Regexp(`(?i)(@|\\#|\bgh-|\bwww)([\w.\\])|(:)(//)`)
 
 // add appends blocks of Markdown, in which users' text has been through ui.Markdown.
 func (p *page) add(markdown string) {
 	// A space of no width breaks the pattern and does not show.
-	markdown = linked.ReplaceAllString(markdown, "$1$3\u200b$2$4")
+	markdown = linked().ReplaceAllString(markdown, "$1$3\u200b$2$4")
 	for block := range strings.SplitSeq(markdown, "\n\n") {
 		block = strings.Trim(block, "\n")
 		if block != "" {

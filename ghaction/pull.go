@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
 	"github.com/git-jin/git-jin/internal/sys/github"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/tenant"
 	"github.com/git-jin/git-jin/internal/tenant/roles"
 )
@@ -18,11 +18,11 @@ import (
 // marker starts our comment, and does not show.
 const marker = "<!-- git-jin: data diff -->"
 
-var commitID = regexp.MustCompile(`^[0-9a-f]{40}$`)
+var commitID = lazy.Regexp(`^[0-9a-f]{40}$`)
 
 func (j *job) pullRequest(ctx context.Context) error {
 	number := cmp.Or(j.runner.event.PullRequest.Number, j.runner.event.Number)
-	if number == 0 || !commitID.MatchString(j.runner.event.PullRequest.Base.SHA) {
+	if number == 0 || !commitID().MatchString(j.runner.event.PullRequest.Base.SHA) {
 		return diag.Errorf(diag.InputMissing, "the event names no pull request with a base commit").
 			WithHint("leave GITHUB_EVENT_PATH as the runner sets it")
 	}

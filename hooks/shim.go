@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/store/journal"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 const shimMark = "# Written by `git jin hooks install`; `git jin hooks uninstall` removes it."
@@ -64,7 +64,7 @@ func (s site) shim(ctx context.Context, h hook) string {
 }
 
 // lfsHook finds a hook's text in what `git lfs update --manual` prints.
-var lfsHook = regexp.MustCompile(`\t#!/bin/sh\n(?:\t.*\n)*?\tgit lfs post-merge "\$@"`)
+var lfsHook = lazy.Regexp(`\t#!/bin/sh\n(?:\t.*\n)*?\tgit lfs post-merge "\$@"`)
 
 // lfsCompares is how many bytes of a hook Git LFS holds against its own, ignoring blank space at the end.
 const lfsCompares = 1024
@@ -74,7 +74,7 @@ const lfsCompares = 1024
 // So where Git LFS is present, that shim begins with Git LFS's own hook.
 func (s site) shimHead(ctx context.Context, h hook) string {
 	if s.role == roleDLZ && h.name == "post-merge" {
-		own := lfsHook.FindString(s.repo.LFSHooks(ctx))
+		own := lfsHook().FindString(s.repo.LFSHooks(ctx))
 		if own != "" {
 			return fmt.Sprintf("%-*s", lfsCompares, strings.ReplaceAll(own, "\t", "")+"\n")
 		}

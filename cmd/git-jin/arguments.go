@@ -3,13 +3,13 @@ package main
 import (
 	"context"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 )
 
@@ -116,13 +116,13 @@ func (l *commandLine) checkWords() error {
 	if name, unknown := strings.CutPrefix(l.fault.Error(), unknownFlagError); unknown {
 		return l.unknownFlag(name)
 	}
-	if part := wrongValueError.FindStringSubmatch(l.fault.Error()); part != nil {
+	if part := wrongValueError().FindStringSubmatch(l.fault.Error()); part != nil {
 		return l.usage("%s is no value for --%s", part[1], part[2])
 	}
 	return l.usage("%v", l.fault)
 }
 
-var wrongValueError = regexp.MustCompile(`^invalid value (".*?") for flag -([\w-]+)`)
+var wrongValueError = lazy.Regexp(`^invalid value (".*?") for flag -([\w-]+)`)
 
 func (l *commandLine) unknownFlag(name string) error {
 	fault := l.usage("%s has no flag %s", l.name(), cli.FlagNamePrefixer([]string{name}, ""))

@@ -3,11 +3,12 @@ package main
 import (
 	"embed"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
+
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // The scripts know no verb. They ask `git-jin complete`, so none goes stale.
@@ -76,7 +77,7 @@ func (o offer) String() string {
 }
 
 // plainWord needs no quotes. Others are not offered, since a colleague can name a branch `$(…)`.
-var plainWord = regexp.MustCompile(`^[\pL\pN_./+@-]+$`)
+var plainWord = lazy.Regexp(`^[\pL\pN_./+@-]+$`)
 
 // complete takes the words after `git jin`, of which the last is the one being typed.
 func (c *call) complete(words []string) offer {
@@ -86,7 +87,7 @@ func (c *call) complete(words []string) offer {
 	}
 	found := c.offerAfter(words, typed)
 	found.Words = slices.DeleteFunc(found.Words, func(w candidate) bool {
-		return !strings.HasPrefix(w.Word, typed) || !plainWord.MatchString(w.Word)
+		return !strings.HasPrefix(w.Word, typed) || !plainWord().MatchString(w.Word)
 	})
 	return found
 }
@@ -137,11 +138,11 @@ func offerFlags(v *verb) (found offer) {
 }
 
 // listedChoices is how a flag's usage names all its values: "FORMAT is table, csv or json".
-var listedChoices = regexp.MustCompile(`[A-Z]+(?: is|:) ((?:[a-z]+, )*[a-z]+) or ([a-z]+)(?:$| \(default)`)
+var listedChoices = lazy.Regexp(`[A-Z]+(?: is|:) ((?:[a-z]+, )*[a-z]+) or ([a-z]+)(?:$| \(default)`)
 
 func (c *call) offerValue(f cli.Flag) offer {
 	help := describeFlags(f)[0]
-	if m := listedChoices.FindStringSubmatch(help.Usage); m != nil {
+	if m := listedChoices().FindStringSubmatch(help.Usage); m != nil {
 		return offerWords(append(strings.Split(m[1], ", "), m[2]))
 	}
 	if f.Names()[0] == "channel" {

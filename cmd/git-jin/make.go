@@ -1,7 +1,6 @@
 package main
 
 import (
-	"regexp"
 	"time"
 
 	"github.com/urfave/cli/v3"
@@ -11,6 +10,7 @@ import (
 	"github.com/git-jin/git-jin/internal/model/plan"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 	"github.com/git-jin/git-jin/internal/team/notes"
 	"github.com/git-jin/git-jin/internal/tenant"
@@ -64,7 +64,7 @@ func (c *call) allowance() script.Allowance {
 	return script.Trusted
 }
 
-var memorySize = regexp.MustCompile(`(?i)^\d+(\.\d+)? ?([KMGT]i?B|[KMGT])$`)
+var memorySize = lazy.Regexp(`(?i)^\d+(\.\d+)? ?([KMGT]i?B|[KMGT])$`)
 
 // resources reads --jobs and --memory-limit.
 func (c *call) resources() (jobs int, memoryLimit string, err error) {
@@ -72,7 +72,7 @@ func (c *call) resources() (jobs int, memoryLimit string, err error) {
 	if c.flags.IsSet("jobs") && jobs < 1 {
 		return 0, "", c.usage("--jobs is at least 1")
 	}
-	if c.flags.IsSet("memory-limit") && !memorySize.MatchString(memoryLimit) {
+	if c.flags.IsSet("memory-limit") && !memorySize().MatchString(memoryLimit) {
 		return 0, "", c.usage("--memory-limit is a size such as 500MB or 2GB, not %q", memoryLimit)
 	}
 	return jobs, memoryLimit, nil

@@ -3,12 +3,12 @@ package main
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/cpuguy83/go-md2man/v2/md2man"
 
 	"github.com/git-jin/git-jin/internal/sys/files"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 func init() {
@@ -43,19 +43,19 @@ var (
 	// The first two pairs keep what is escaped already.
 	roffEscapes = strings.NewReplacer(`\\`, `\\`, `\-`, `\-`, "-", `\-`, "'", `\(aq`, "~", `\(ti`, "^", `\(ha`)
 	// Only ASCII is safe in every formatter.
-	notASCII     = regexp.MustCompile(`[^\x00-\x7f]`)
-	codeOrMarkup = regexp.MustCompile("`[^`]*`|[<*]")
+	notASCII     = lazy.Regexp(`[^\x00-\x7f]`)
+	codeOrMarkup = lazy.Regexp("`[^`]*`|[<*]")
 )
 
 func roff(markdown string) string {
 	page := roffEscapes.Replace(string(md2man.Render([]byte(markdown))))
 	page = strings.Replace(page, ".SH ", ".nh\n.ad l\n.SH ", 1) // no hyphenation, and a ragged right edge
-	return notASCII.ReplaceAllStringFunc(page, func(s string) string { return fmt.Sprintf(`\[u%04X]`, []rune(s)[0]) })
+	return notASCII().ReplaceAllStringFunc(page, func(s string) string { return fmt.Sprintf(`\[u%04X]`, []rune(s)[0]) })
 }
 
 // markdownProse escapes what Markdown would take for markup, outside back quotes.
 func markdownProse(text string) string {
-	return codeOrMarkup.ReplaceAllStringFunc(text, func(s string) string {
+	return codeOrMarkup().ReplaceAllStringFunc(text, func(s string) string {
 		if len(s) == 1 {
 			return `\` + s
 		}

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/ingest/pin"
 	"github.com/git-jin/git-jin/internal/rule"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 func init() {
@@ -247,7 +247,7 @@ func checkSeamFlags(c *call) error {
 	return nil
 }
 
-var slipFlag = regexp.MustCompile(`(?s)^(?:(.+?)!)??\s*([1-9]\d{0,9})\s*=\s*(\S.*)$`)
+var slipFlag = lazy.Regexp(`(?s)^(?:(.+?)!)??\s*([1-9]\d{0,9})\s*=\s*(\S.*)$`)
 
 // readTotalsFlags puts what the flags say of totals into a reading.
 func readTotalsFlags(c *call, r *afs.Reading) error {
@@ -265,7 +265,7 @@ func readTotalsFlags(c *call, r *afs.Reading) error {
 		}
 	}
 	for _, text := range c.flags.StringSlice("known-slip") {
-		part := slipFlag.FindStringSubmatch(text)
+		part := slipFlag().FindStringSubmatch(text)
 		if part == nil {
 			return c.usage("--known-slip takes ROW=REASON or SHEET!ROW=REASON, not %q", text).
 				WithHint("write --known-slip '41=The supplier left out a credit note'")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"regexp"
 	"strconv"
 	"time"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 	"github.com/git-jin/git-jin/internal/team/notes"
 	"github.com/git-jin/git-jin/internal/team/pulse"
@@ -66,12 +66,12 @@ func runSISStatus(c *call) error {
 	return nil
 }
 
-var ageInDays = regexp.MustCompile(`^(\d{1,4})(d|w|mo)$`)
+var ageInDays = lazy.Regexp(`^(\d{1,4})(d|w|mo)$`)
 
 func runSISPrune(c *call) error {
 	given := c.flags.String("older-than")
 	age, err := time.ParseDuration(given)
-	if parts := ageInDays.FindStringSubmatch(given); parts != nil {
+	if parts := ageInDays().FindStringSubmatch(given); parts != nil {
 		n, _ := strconv.Atoi(parts[1])
 		const century = 36500 // days, which a Duration still holds
 		age, err = time.Duration(min(century, n*map[string]int{"d": 1, "w": 7, "mo": 30}[parts[2]]))*24*time.Hour, nil

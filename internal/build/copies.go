@@ -6,15 +6,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"github.com/git-jin/git-jin/internal/model/plan"
 	"github.com/git-jin/git-jin/internal/store/kls"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
 
-var snapshotName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
+var snapshotName = lazy.Regexp(`^[\pL\pN][\pL\pN._-]*$`)
 
 func (m *maker) snapshotPath() string {
 	return m.t.Path(tenant.Store, "snapshots", m.Snapshot+".duckdb")
@@ -23,7 +23,7 @@ func (m *maker) snapshotPath() string {
 // checkCopies refuses, before any work, a --snapshot or --out that cannot be kept.
 func (m *maker) checkCopies() (err error) {
 	if m.Snapshot != "" {
-		if !snapshotName.MatchString(m.Snapshot) || len(m.Snapshot) > 200 {
+		if !snapshotName().MatchString(m.Snapshot) || len(m.Snapshot) > 200 {
 			return diag.Errorf(diag.Usage, "%q cannot name a snapshot", m.Snapshot).
 				WithHint("use letters, digits, dots, dashes and underscores, as in 2026-q1")
 		}

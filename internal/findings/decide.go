@@ -95,7 +95,7 @@ func readSubjects(ctx context.Context, q duck.Querier, query string) (subjects [
 }
 
 func (t tables) subjects(ctx context.Context, q duck.Querier, ids []string) ([]Decision, error) {
-	wellFormed := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !findingID.MatchString(id) })
+	wellFormed := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !findingID().MatchString(id) })
 	subjects, err := readSubjects(ctx, q, "WITH raised AS ("+
 		"SELECT finding_id, signal_id, arg_min(severity, "+gravity+"), entity_type, entity_id, time_bucket, "+totalAmount+
 		" FROM "+Table+" WHERE "+among(wellFormed)+" GROUP BY ALL) FROM raised UNION ALL SELECT "+subjectColumns+

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/yamldoc"
 )
 
@@ -67,9 +67,9 @@ func (d Decision) String() string {
 }
 
 var (
-	findingID     = regexp.MustCompile(`^[0-9a-f]{16}$`)
-	decisionsName = regexp.MustCompile(`^[0-9a-f]{2}\.yaml$`)
-	plainAmount   = regexp.MustCompile(`^-?\d{1,34}(\.\d+)?$`)
+	findingID     = lazy.Regexp(`^[0-9a-f]{16}$`)
+	decisionsName = lazy.Regexp(`^[0-9a-f]{2}\.yaml$`)
+	plainAmount   = lazy.Regexp(`^-?\d{1,34}(\.\d+)?$`)
 )
 
 // DecisionFile is the file for a finding's decision. Ids are hashes, so the 256 files fill evenly and stay small.
@@ -77,7 +77,7 @@ func DecisionFile(id string) string { return DecisionsDir + "/" + id[:min(2, len
 
 // IsDecisionFile tells our files from any others that a tenant keeps in the folder.
 func IsDecisionFile(file string) bool {
-	return path.Dir(file) == DecisionsDir && decisionsName.MatchString(path.Base(file))
+	return path.Dir(file) == DecisionsDir && decisionsName().MatchString(path.Base(file))
 }
 
 // LoadDecisions reads all decisions. The error holds the faults of all files.
@@ -140,7 +140,7 @@ func ReadDecisions(fsys fs.FS, file string) ([]Decision, error) {
 // settle puts the decision's time into UTC, and returns its first fault.
 func (d *Decision) settle(file string) *diag.Error {
 	switch {
-	case !findingID.MatchString(d.FindingID):
+	case !findingID().MatchString(d.FindingID):
 		return invalid(file, "%q is not the id of a finding", yamldoc.Clip(d.FindingID)).
 			WithHint("`git jin findings` lists the ids")
 	case DecisionFile(d.FindingID) != file:
@@ -154,7 +154,7 @@ func (d *Decision) settle(file string) *diag.Error {
 	case d.Signal == "":
 		return invalid(file, "the decision on %s has no signal_id", d.FindingID).
 			WithHint("copy signal_id and entity_id from the finding")
-	case d.Amount != "" && !plainAmount.MatchString(d.Amount):
+	case d.Amount != "" && !plainAmount().MatchString(d.Amount):
 		return invalid(file, "the amount %q is not a number", yamldoc.Clip(d.Amount)).WithHint("write it as 1234.50")
 	case d.DecidedAt == "":
 		return nil

@@ -5,7 +5,6 @@ package findings
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/git-jin/git-jin/internal/findings/signaltype"
 	"github.com/git-jin/git-jin/internal/model/dbt"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/yamldoc"
 )
 
@@ -40,7 +40,7 @@ var commonKeys = []string{"schema_version", "description", "severity", "entity_t
 // severities starts with the gravest.
 var severities = []string{"high", "medium", "low"}
 
-var signalID = regexp.MustCompile(`^\w[\w-]*$`)
+var signalID = lazy.Regexp(`^\w[\w-]*$`)
 
 // LoadSignals reads signals/ and renders the SQL. Beside any faults it returns the signals that have a query, by id.
 func LoadSignals(fsys fs.FS, project dbt.Reader) ([]*Signal, error) {
@@ -55,7 +55,7 @@ func LoadSignals(fsys fs.FS, project dbt.Reader) ([]*Signal, error) {
 			faults.Add(invalid(file, "a signal is a YAML file, so this one would not run").
 				WithHint("move the query under `sql: |` in signals/%s.yaml", id))
 			continue
-		case !signalID.MatchString(folded):
+		case !signalID().MatchString(folded):
 			faults.Add(invalid(file, "a signal's id is its file's name, which may hold only letters, digits, _ and -").
 				WithHint("rename the file"))
 		case seen[folded] != "":

@@ -2,13 +2,13 @@ package rule
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/yamldoc"
 )
 
@@ -18,17 +18,17 @@ type Pattern string
 
 const dateSlot = "{date}"
 
-var slot = regexp.MustCompile(`\{\w+\}|\*\*?`)
+var slot = lazy.Regexp(`\{\w+\}|\*\*?`)
 
 func (p Pattern) cut() (before, hole, after string) {
-	if at := slot.FindStringIndex(string(p)); at != nil {
+	if at := slot().FindStringIndex(string(p)); at != nil {
 		return string(p[:at[0]]), string(p[at[0]:at[1]]), string(p[at[1]:])
 	}
 	return string(p), "", ""
 }
 
 // HasSlot is false for the path of one file.
-func (p Pattern) HasSlot() bool { return slot.MatchString(string(p)) }
+func (p Pattern) HasSlot() bool { return slot().MatchString(string(p)) }
 
 // IsDaily reports whether there is a file for each day.
 func (p Pattern) IsDaily() bool { return strings.Contains(string(p), dateSlot) }

@@ -5,12 +5,12 @@
 package rule
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/yamldoc"
 )
 
@@ -21,9 +21,9 @@ const IDPattern = `^[a-z][a-z0-9_]*$`
 const longestID = 128
 
 var (
-	idPattern   = regexp.MustCompile(IDPattern)
-	notInID     = regexp.MustCompile(`[^a-z0-9]+`)
-	qualityWord = regexp.MustCompile(`^(synthetic|seed)_|_(raw|v\d+)$`)
+	idPattern   = lazy.Regexp(IDPattern)
+	notInID     = lazy.Regexp(`[^a-z0-9]+`)
+	qualityWord = lazy.Regexp(`^(synthetic|seed)_|_(raw|v\d+)$`)
 )
 
 // ID checks an id. what names it in the message: "file id", "tenant".
@@ -31,7 +31,7 @@ func ID(what, id string) error {
 	switch {
 	case len(id) > longestID:
 		return invalid("%s %q is longer than %d characters", what, yamldoc.Clip(id), longestID).WithHint("choose a shorter one")
-	case !idPattern.MatchString(id):
+	case !idPattern().MatchString(id):
 		return invalid("%s %q must be lower-case letters, digits and _, and start with a letter", what, id).WithHint("try %q", AsID(id))
 	case strings.Contains(id, "__"):
 		return invalid("%s %q holds __, which is reserved for the tables of sheets", what, id).WithHint("try %q", AsID(id))
@@ -41,8 +41,8 @@ func ID(what, id string) error {
 
 // AsID is the nearest spelling of a text that is an id.
 func AsID(id string) string {
-	id = strings.Trim(notInID.ReplaceAllString(strings.ToLower(id), "_"), "_")
-	if !idPattern.MatchString(id) {
+	id = strings.Trim(notInID().ReplaceAllString(strings.ToLower(id), "_"), "_")
+	if !idPattern().MatchString(id) {
 		return strings.TrimSuffix("data_"+id, "_")
 	}
 	return id
@@ -57,7 +57,7 @@ func ChannelID(tenant, id string) error {
 	switch {
 	case slices.Contains(reserved, id):
 		return invalid("channel id %q is reserved: DuckDB has that name in the KLS", id).WithHint("name the channel for what it brings, such as billing")
-	case id == "synthetic" || qualityWord.MatchString(id):
+	case id == "synthetic" || qualityWord().MatchString(id):
 		return invalid("channel id %q speaks of the data's quality or version", id).
 			WithHint("name the channel for what it brings, without synthetic_, seed_, _raw or _v2; `origin` says whether data is synthetic")
 	}

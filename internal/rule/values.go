@@ -2,13 +2,13 @@ package rule
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/yamldoc"
 )
 
@@ -26,12 +26,12 @@ func DeliveryDate(id string) (time.Time, error) {
 // SpanPattern is the spelling of expect_every.
 const SpanPattern = `^([1-9][0-9]{0,3}) ?(h|d|w|mo|y)$`
 
-var spanPattern = regexp.MustCompile(SpanPattern)
+var spanPattern = lazy.Regexp(SpanPattern)
 
 // After is the time at which a span of expect_every has passed since start.
 // A month after 31 January is the last day of February.
 func After(start time.Time, span string) (time.Time, error) {
-	parts := spanPattern.FindStringSubmatch(span)
+	parts := spanPattern().FindStringSubmatch(span)
 	if parts == nil {
 		return start, invalid("expect_every %q is not a span", yamldoc.Clip(span)).WithHint("write a number and h, d, w, mo or y, such as 7d or 1mo")
 	}
@@ -67,7 +67,7 @@ func HoldsWholes(kind string) bool { return kind == "bigint" || kind == "integer
 // HoldsDates reports whether the values of a column type have a day.
 func HoldsDates(kind string) bool { return kind == "date" || strings.HasPrefix(kind, "timestamp") }
 
-var decimalType = regexp.MustCompile(`^decimal\((\d{1,3}),(\d{1,3})\)$`)
+var decimalType = lazy.Regexp(`^decimal\((\d{1,3}),(\d{1,3})\)$`)
 
 // otherNames maps what other tools call a type to its name here.
 var otherNames = map[string]string{
@@ -82,7 +82,7 @@ func ColumnType(written string) (string, error) {
 		return name, nil
 	}
 	fault := invalid("%q is not a column type", yamldoc.Clip(written))
-	if parts := decimalType.FindStringSubmatch(name); parts != nil {
+	if parts := decimalType().FindStringSubmatch(name); parts != nil {
 		digits, _ := strconv.Atoi(parts[1])
 		decimals, _ := strconv.Atoi(parts[2])
 		if digits < 1 || digits > 38 || decimals > digits {

@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"fmt"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/git-jin/git-jin/internal/store/kls"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 )
 
@@ -30,7 +30,7 @@ type Result struct {
 
 const mostKept = 100
 
-var trailingZeros = regexp.MustCompile(`(\.\d*[1-9])0+$|\.0+$`)
+var trailingZeros = lazy.Regexp(`(\.\d*[1-9])0+$|\.0+$`)
 
 func resultOf(ctx context.Context, conn *sql.Conn, text string) (*Result, error) {
 	query, err := kls.Prepare(ctx, conn, text)
@@ -50,7 +50,7 @@ func resultOf(ctx context.Context, conn *sql.Conn, text string) (*Result, error)
 		hash := sha256.New()
 		for i, cell := range cells {
 			if query.Columns[i].IsNumber() {
-				cell.String = trailingZeros.ReplaceAllString(cell.String, "$1")
+				cell.String = trailingZeros().ReplaceAllString(cell.String, "$1")
 			}
 			fmt.Fprintf(hash, "%t%q", cell.Valid, cell.String)
 		}

@@ -95,7 +95,7 @@ func (p pair) comparable(c duck.Column) string {
 	case p.before.Type == p.after.Type:
 		return kls.Exact(c)
 	case p.before.IsNumber() && p.after.IsNumber():
-		return `regexp_replace(regexp_replace(` + text + `, '^(-?)\.', '\10.'), ` + duck.Literal(trailingZeros.String()) + `, '\1')`
+		return `regexp_replace(regexp_replace(` + text + `, '^(-?)\.', '\10.'), ` + duck.Literal(trailingZeros().String()) + `, '\1')`
 	}
 	return text
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/files"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/yamledit"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
@@ -216,14 +216,14 @@ func (f *Field) tidy(text string) string {
 	return strings.TrimSpace(text)
 }
 
-var decimal = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+var decimal = lazy.Regexp(`^-?(0|[1-9]\d*)(\.\d+)?$`)
 
 // typed is the value for YAML. A number that is none stays text, for the contract's own check to refuse.
 func (f *Field) typed() any {
 	if n, err := strconv.Atoi(f.Value); f.Shape == Number && err == nil {
 		return n
 	}
-	if f.Shape == Decimal && decimal.MatchString(f.Value) {
+	if f.Shape == Decimal && decimal().MatchString(f.Value) {
 		return &yaml.Node{Kind: yaml.ScalarNode, Value: f.Value}
 	}
 	if f.Shape == Code {

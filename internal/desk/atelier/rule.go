@@ -4,11 +4,11 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/yamledit"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
@@ -73,7 +73,7 @@ func stated(doc *yamledit.Document, at ...any) string {
 	return node.Value
 }
 
-var newID = regexp.MustCompile(`^\w[\w-]{0,99}$`)
+var newID = lazy.Regexp(`^\w[\w-]{0,99}$`)
 
 // OpenRule makes the form of a signal or a thesis, which is empty if the revision has none of that id.
 // A signalType that is not empty takes the place of the file's.
@@ -89,7 +89,7 @@ func OpenRule(head *tenant.Revision, kind Kind, id, signalType string) (*Form, e
 		f.ID = rules[index].ID
 		f.file = rules[index].file
 		f.doc, err = openFile(head, f.file)
-	case newID.MatchString(id):
+	case newID().MatchString(id):
 		f.New = true
 		f.file = kind.Folder() + "/" + id + ".yaml"
 		f.doc, err = yamledit.Open(f.file, nil)

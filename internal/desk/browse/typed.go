@@ -1,33 +1,28 @@
 package browse
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // This file reads the numbers, dates and times that people type into a filter.
-
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
 
 // groupMarks are what stands between thousands, besides a comma or a point.
 const groupMarks = "'’ \u00a0\u202f"
 
 var (
-	plainNumber   = pattern(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
-	groupedNumber = pattern(`^[-+]?[1-9]\d{0,2}([,` + groupMarks + `]\d{3})+(\.\d*)?$`)
-	groupMark     = pattern(`[,` + groupMarks + `]`)
+	plainNumber   = lazy.Regexp(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
+	groupedNumber = lazy.Regexp(`^[-+]?[1-9]\d{0,2}([,` + groupMarks + `]\d{3})+(\.\d*)?$`)
+	groupMark     = lazy.Regexp(`[,` + groupMarks + `]`)
 
 	// withClock parts a date from its time of day and its zone.
-	withClock = pattern(`^(.*?)[T ,]*(\d\d?):(\d\d)(?::(\d\d)(\.\d{1,9})?)? ?(Z|UTC|[-+]\d\d(?::?\d\d)?)?$`)
-	yearLast  = pattern(`^(\d\d?)([./-]) ?(\d\d?)[./-] ?(\d{4})$`)
-	shortYear = pattern(`^\d\d?[./-] ?\d\d?[./-] ?\d\d$`)
+	withClock = lazy.Regexp(`^(.*?)[T ,]*(\d\d?):(\d\d)(?::(\d\d)(\.\d{1,9})?)? ?(Z|UTC|[-+]\d\d(?::?\d\d)?)?$`)
+	yearLast  = lazy.Regexp(`^(\d\d?)([./-]) ?(\d\d?)[./-] ?(\d{4})$`)
+	shortYear = lazy.Regexp(`^\d\d?[./-] ?\d\d?[./-] ?\d\d$`)
 )
 
 // numberOf reads a number as the page shows it, or without its separators, and spells it for SQL.

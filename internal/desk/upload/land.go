@@ -3,7 +3,6 @@ package upload
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/git-jin/git-jin/internal/store/journal"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/team/notebook"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
@@ -50,10 +50,10 @@ func (u *Upload) Confirm(ctx context.Context, seen string) (*Outcome, error) {
 		WithHint("confirm again in a minute")
 }
 
-var seenForm = regexp.MustCompile(`^([a-z0-9]{26})\.[0-9a-f]{64}$`)
+var seenForm = lazy.Regexp(`^([a-z0-9]{26})\.[0-9a-f]{64}$`)
 
 func (t *trial) confirm(ctx context.Context, seen string, outcome *Outcome) (err error) {
-	parts := seenForm.FindStringSubmatch(seen)
+	parts := seenForm().FindStringSubmatch(seen)
 	if parts == nil {
 		return diag.Errorf(diag.Usage, "this confirms no preview").WithHint("send the file again")
 	}

@@ -1,7 +1,6 @@
 package signaltype
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/git-jin/git-jin/internal/model/dbt"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/yamldoc"
 )
 
@@ -135,8 +135,8 @@ var shapes = map[Kind]string{
 }
 
 var (
-	number = regexp.MustCompile(`^-?(\d{1,15}(\.\d{1,9})?|\.\d{1,9})$`)
-	count  = regexp.MustCompile(`^[1-9]\d{0,8}$`)
+	number = lazy.Regexp(`^-?(\d{1,15}(\.\d{1,9})?|\.\d{1,9})$`)
+	count  = lazy.Regexp(`^[1-9]\d{0,8}$`)
 )
 
 // checked holds a value to its key's kind. Numbers reach the SQL unquoted, so nothing else may pass for one.
@@ -146,11 +146,11 @@ func (c *compiler) checked(k Key, w word) word {
 	}
 	shown := yamldoc.Clip(w.text)
 	switch {
-	case k.Kind == Number && !number.MatchString(w.text):
+	case k.Kind == Number && !number().MatchString(w.text):
 		c.fault(w.line, "%s takes a number, not %q", k.Name, shown).WithHint("write it as in 1500 or 0.25")
 	case k.Kind == Number && !k.signed && strings.HasPrefix(w.text, "-"):
 		c.fault(w.line, "%s cannot be negative", k.Name).WithHint("leave out the minus sign")
-	case k.Kind == Count && !count.MatchString(w.text):
+	case k.Kind == Count && !count().MatchString(w.text):
 		c.fault(w.line, "%s takes a whole number from 1, not %q", k.Name, shown).WithHint("give %s", k.Help)
 	case k.Kind == Choice && !slices.Contains(k.Choices, w.text):
 		c.fault(w.line, "%s cannot be %q", k.Name, shown).WithHint("choose one of %s", strings.Join(k.Choices, ", "))

@@ -2,13 +2,13 @@ package theses
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/model/dbt"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 	"github.com/git-jin/git-jin/internal/sys/yamldoc"
 )
@@ -80,7 +80,7 @@ var (
 	weight    = span{0, 1e6, "a number from 0 to 1000000"}
 	anyAmount = span{-1e15, 1e15, "a number"}
 
-	decimal = regexp.MustCompile(`^[-+]?(\d{1,15}(\.\d{0,6})?|\.\d{1,6})$`)
+	decimal = lazy.Regexp(`^[-+]?(\d{1,15}(\.\d{0,6})?|\.\d{1,6})$`)
 )
 
 // number checks a field that holds a decimal, and fills an empty one with fallback. The field stays text, so that
@@ -90,7 +90,7 @@ func (d *document) number(field *string, key, fallback string, within span) floa
 		*field = fallback
 	}
 	value, _ := strconv.ParseFloat(*field, 64) // the pattern decides what is a number
-	if *field != "" && (!decimal.MatchString(*field) || value < within.least || value > within.most) {
+	if *field != "" && (!decimal().MatchString(*field) || value < within.least || value > within.most) {
 		d.refuse(d.places.Line(field), "%s is %s, not %q", key, within.words, yamldoc.Clip(*field)).
 			WithHint("write digits with a point and at most six decimals, such as 0.75")
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/git-jin/git-jin/internal/store/kls"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/duck"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 	"github.com/git-jin/git-jin/internal/sys/yamldoc"
 )
@@ -69,7 +69,7 @@ func (l *loader) ids(folder string) (ids []string) {
 	return ids
 }
 
-var validID = regexp.MustCompile(`^\w[\w-]*$`)
+var validID = lazy.Regexp(`^\w[\w-]*$`)
 
 // folder adds the table that a folder's files make, if it has any. compile turns one file into a member.
 func (l *loader) folder(name, noun, empty string, compile func(*document) plan.Member) {
@@ -89,7 +89,7 @@ func (l *loader) folder(name, noun, empty string, compile func(*document) plan.M
 		d := &document{file: file, noun: noun, content: content}
 		id := idOf(file)
 		member := compile(d)
-		if !validID.MatchString(id) {
+		if !validID().MatchString(id) {
 			d.refuse(1, "a %s's id is its file's name, which may hold only letters, digits, _ and -", noun).
 				WithHint("rename the file")
 		}

@@ -9,7 +9,6 @@ import (
 	"encoding/binary"
 	"io"
 	"math/bits"
-	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 const (
@@ -68,7 +68,7 @@ type Scanner struct {
 	err       error
 }
 
-var sepLine = regexp.MustCompile(`^(?i)"?sep=([^\r\n"])"?(?:\r\n|\r|\n)`)
+var sepLine = lazy.Regexp(`^(?i)"?sep=([^\r\n"])"?(?:\r\n|\r|\n)`)
 
 // NewScanner starts to read r.
 func NewScanner(r io.Reader, dialect Dialect) (*Scanner, error) {
@@ -96,7 +96,7 @@ func newScanner(r io.Reader, dialect Dialect, size int) (*Scanner, error) {
 	if err := s.fill(); err != nil {
 		return nil, err
 	}
-	if m := sepLine.FindSubmatch(s.buf[:s.end]); m != nil {
+	if m := sepLine().FindSubmatch(s.buf[:s.end]); m != nil {
 		s.dialect.Delimiter, s.pos = string(m[1]), len(m[0])
 	}
 	return s, nil

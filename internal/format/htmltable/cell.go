@@ -3,7 +3,6 @@ package htmltable
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/git-jin/git-jin/internal/format/grid"
 	"github.com/git-jin/git-jin/internal/format/markup"
 	"github.com/git-jin/git-jin/internal/format/numfmt"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // cell collects the text that a browser would show. A nil cell takes none.
@@ -95,14 +95,14 @@ func attribute(tag html.Token, name string) string {
 }
 
 var (
-	classRule    = regexp.MustCompile(`\.([\w-]+)\s*\{([^}]*)\}`)
-	numberFormat = regexp.MustCompile(`mso-number-format\s*:\s*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|((?:\\.|[^;\\])*))`)
-	cssEscape    = regexp.MustCompile(`\\(?:[0-9A-Fa-f]{4}|.)`)
+	classRule    = lazy.Regexp(`\.([\w-]+)\s*\{([^}]*)\}`)
+	numberFormat = lazy.Regexp(`mso-number-format\s*:\s*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|((?:\\.|[^;\\])*))`)
+	cssEscape    = lazy.Regexp(`\\(?:[0-9A-Fa-f]{4}|.)`)
 )
 
 // readClasses notes the number format of each class in a style sheet.
 func readClasses(css string, classes map[string]numfmt.Format) {
-	for _, rule := range classRule.FindAllStringSubmatch(css, -1) {
+	for _, rule := range classRule().FindAllStringSubmatch(css, -1) {
 		format, isStated := formatIn(rule[2])
 		if isStated {
 			classes[rule[1]] = format
@@ -111,11 +111,11 @@ func readClasses(css string, classes map[string]numfmt.Format) {
 }
 
 func formatIn(style string) (numfmt.Format, bool) {
-	found := numberFormat.FindStringSubmatch(style)
+	found := numberFormat().FindStringSubmatch(style)
 	if found == nil {
 		return numfmt.Format{}, false
 	}
-	code := cssEscape.ReplaceAllStringFunc(found[1]+found[2]+found[3], func(escape string) string {
+	code := cssEscape().ReplaceAllStringFunc(found[1]+found[2]+found[3], func(escape string) string {
 		point, err := strconv.ParseUint(escape[1:], 16, 16)
 		if err != nil || len(escape) < len(`\0022`) {
 			return escape[1:]

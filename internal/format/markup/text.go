@@ -4,16 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"io"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
-var declaration = regexp.MustCompile(`(?i)(?:<meta\s[^>]*charset|<\?xml\s[^>]*encoding)\s*=\s*["']?([\w:.-]+)`)
+var declaration = lazy.Regexp(`(?i)(?:<meta\s[^>]*charset|<\?xml\s[^>]*encoding)\s*=\s*["']?([\w:.-]+)`)
 
 // ReadText reads markup as UTF-8. Its encoding is that of its byte order mark, or
 // else the stated one, or else the one that it declares, or else UTF-8.
@@ -55,7 +55,7 @@ func encodingOf(data []byte, stated string) string {
 	case bytes.HasPrefix(data, []byte("\ufeff")):
 		return "utf-8"
 	}
-	found := declaration.FindSubmatch(data[:min(len(data), 16<<10)])
+	found := declaration().FindSubmatch(data[:min(len(data), 16<<10)])
 	if found == nil {
 		return cmp.Or(stated, "utf-8")
 	}

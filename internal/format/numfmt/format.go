@@ -2,11 +2,11 @@
 package numfmt
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/format/coltype"
 	"github.com/git-jin/git-jin/internal/format/grid"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // Format is as much of a number format as bears on a cell's text.
@@ -40,11 +40,11 @@ func BuiltIn(id int) Format {
 }
 
 // labelSections matches leading sections that only label some values, as in [=0]"none";yyyy-mm-dd.
-var labelSections = regexp.MustCompile(`^(?:\[[<=>][^\]]*\](?:"[^"]*"|\\.|[ -])*;)+`)
+var labelSections = lazy.Regexp(`^(?:\[[<=>][^\]]*\](?:"[^"]*"|\\.|[ -])*;)+`)
 
 // Parse classifies a format code by its first section, the one for positive numbers.
 func Parse(code string) Format {
-	symbols, elapsed := formatSymbols(strings.ToLower(code[len(labelSections.FindString(code)):]))
+	symbols, elapsed := formatSymbols(strings.ToLower(code[len(labelSections().FindString(code)):]))
 	symbols = strings.ReplaceAll(symbols, "standard", "#") // German for "General"
 	// Letters beside digit places are a unit that lacks its quotes, as in "0.0 m".
 	// The one digit place that a time has is the fraction of its seconds.
@@ -62,19 +62,19 @@ func Parse(code string) Format {
 
 var (
 	// taggedCurrency matches [$€-407] and [$CHF]. A tag with no sign, such as [$-409], names only a language.
-	taggedCurrency = regexp.MustCompile(`\[\$([^\]-]+)`)
+	taggedCurrency = lazy.Regexp(`\[\$([^\]-]+)`)
 	// unshown matches tags, fillers, the room that _€ leaves, and what marks text as literal.
-	unshown     = regexp.MustCompile(`\[[^\]]*\]|[_*].|["\\]`)
-	literalWord = regexp.MustCompile(`[\pL\p{Sc}]+\.?`)
+	unshown     = lazy.Regexp(`\[[^\]]*\]|[_*].|["\\]`)
+	literalWord = lazy.Regexp(`[\pL\p{Sc}]+\.?`)
 )
 
 // currencyIn finds the currency that a format code shows beside a positive number, or is "".
 func currencyIn(code string) string {
 	code, _, _ = strings.Cut(code, ";")
-	if tag := taggedCurrency.FindStringSubmatch(code); tag != nil {
+	if tag := taggedCurrency().FindStringSubmatch(code); tag != nil {
 		return strings.TrimSpace(tag[1])
 	}
-	for _, word := range literalWord.FindAllString(unshown.ReplaceAllString(code, ""), -1) {
+	for _, word := range literalWord().FindAllString(unshown().ReplaceAllString(code, ""), -1) {
 		if coltype.IsCurrency(word) {
 			return word
 		}

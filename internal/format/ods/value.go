@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/git-jin/git-jin/internal/format/markup"
 	"github.com/git-jin/git-jin/internal/format/numfmt"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 func readValue(e *markup.Element, format numfmt.Format) (grid.Cell, error) {
@@ -87,13 +87,13 @@ func (p *paragraphs) inline(e *markup.Element) error {
 	return nil
 }
 
-var duration = regexp.MustCompile(
+var duration = lazy.Regexp(
 	`^(-?)P(?:0+Y)?(?:0+M)?(?:(\d{1,7})D)?(?:T(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,12}(?:\.\d+)?)S)?)?$`)
 
 // clock reads a value such as PT13H29M16S, which is a time of day unless its style or its size says otherwise.
 func clock(stored string, elapsed bool) grid.Cell {
 	const day = 24 * 60 * 60
-	parts := duration.FindStringSubmatch(stored)
+	parts := duration().FindStringSubmatch(stored)
 	if parts == nil {
 		return markup.Text(stored)
 	}
@@ -113,9 +113,9 @@ func clock(stored string, elapsed bool) grid.Cell {
 }
 
 var (
-	formulaStart = regexp.MustCompile(`^(?:\w+:)?=`)
-	formulaPart  = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|;`)
-	sheetOfCell  = regexp.MustCompile(`(?:\$?('(?:[^']|'')*'|[^.:']+))?\.`)
+	formulaStart = lazy.Regexp(`^(?:\w+:)?=`)
+	formulaPart  = lazy.Regexp(`"[^"]*"|\[[^\]]*\]|;`)
+	sheetOfCell  = lazy.Regexp(`(?:\$?('(?:[^']|'')*'|[^.:']+))?\.`)
 )
 
 // excelFormula respells of:=SUM([.B2:.B9];[$Tax.A1]) as SUM(B2:B9,Tax!A1).
@@ -123,12 +123,12 @@ func excelFormula(stored string) string {
 	if stored == "" {
 		return ""
 	}
-	return formulaPart.ReplaceAllStringFunc(formulaStart.ReplaceAllString(stored, ""), func(part string) string {
+	return formulaPart().ReplaceAllStringFunc(formulaStart().ReplaceAllString(stored, ""), func(part string) string {
 		switch part[0] {
 		case ';':
 			return ","
 		case '[':
-			reference := sheetOfCell.ReplaceAllString(part[1:len(part)-1], "$1!")
+			reference := sheetOfCell().ReplaceAllString(part[1:len(part)-1], "$1!")
 			return strings.ReplaceAll(strings.TrimPrefix(reference, "!"), ":!", ":")
 		}
 		return part

@@ -1,7 +1,6 @@
 package spreadsheetml
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -9,6 +8,7 @@ import (
 	"github.com/git-jin/git-jin/internal/format/grid"
 	"github.com/git-jin/git-jin/internal/format/markup"
 	"github.com/git-jin/git-jin/internal/format/numfmt"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 func (r *reader) value(valueType, text string, format numfmt.Format) grid.Cell {
@@ -49,14 +49,14 @@ func (r *reader) moment(text string, format numfmt.Format) grid.Cell {
 }
 
 var (
-	formulaWord = regexp.MustCompile(`"[^"]*"|'[^']*'|(?:[\w.]|\[-?\d+\])+`)
-	r1c1        = regexp.MustCompile(`^R(\d*|\[-?\d+\])C(\d*|\[-?\d+\])$`)
+	formulaWord = lazy.Regexp(`"[^"]*"|'[^']*'|(?:[\w.]|\[-?\d+\])+`)
+	r1c1        = lazy.Regexp(`^R(\d*|\[-?\d+\])C(\d*|\[-?\d+\])$`)
 )
 
 // inA1 respells =SUM(R[-2]C:R[-1]C) as SUM(B2:B3), for the cell at a column and a row that count from 1.
 func inA1(formula string, column, row int) string {
-	return formulaWord.ReplaceAllStringFunc(strings.TrimPrefix(formula, "="), func(word string) string {
-		parts := r1c1.FindStringSubmatch(word)
+	return formulaWord().ReplaceAllStringFunc(strings.TrimPrefix(formula, "="), func(word string) string {
+		parts := r1c1().FindStringSubmatch(word)
 		if parts == nil {
 			return word
 		}

@@ -4,10 +4,11 @@ import (
 	"bufio"
 	"bytes"
 	"io"
-	"regexp"
 
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // meter counts inflated bytes for Workbook.Progress. A nil meter counts nothing.
@@ -37,7 +38,7 @@ func (r inflater) Read(p []byte) (int, error) {
 	return n, err
 }
 
-var declaredEncoding = regexp.MustCompile(`^<\?xml[^>]*\sencoding\s*=\s*["']([^"']+)`)
+var declaredEncoding = lazy.Regexp(`^<\?xml[^>]*\sencoding\s*=\s*["']([^"']+)`)
 
 // asUTF8 decodes a part by XML's rule: its first bytes, then its declaration.
 func asUTF8(part io.Reader) io.Reader {
@@ -50,7 +51,7 @@ func asUTF8(part io.Reader) io.Reader {
 		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Reader(r)
 	}
 	// What can be read this far in single bytes is not UTF-16, whatever it declares.
-	if m := declaredEncoding.FindSubmatch(head); m != nil && !bytes.HasPrefix(bytes.ToLower(m[1]), []byte("u")) {
+	if m := declaredEncoding().FindSubmatch(head); m != nil && !bytes.HasPrefix(bytes.ToLower(m[1]), []byte("u")) {
 		if e, err := htmlindex.Get(string(m[1])); err == nil {
 			return e.NewDecoder().Reader(r)
 		}

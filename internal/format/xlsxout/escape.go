@@ -5,12 +5,12 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/klauspost/compress/flate"
 	"github.com/xuri/excelize/v2"
+
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // A workbook spells a character that XML lacks as _xHHHH_. excelize replaces such a character with U+FFFD, and
@@ -19,7 +19,7 @@ import (
 const standIn = '\x7f'
 
 // escapeLike matches text that a reader could take for the start of such a spelling.
-var escapeLike = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_(x[0-9A-Fa-f]{4})`) })
+var escapeLike = lazy.Regexp(`_(x[0-9A-Fa-f]{4})`)
 
 func needsEscape(r rune) bool {
 	return r < ' ' && r != '\t' && r != '\n' || r == standIn || r == 0xFFFE || r == 0xFFFF

@@ -3,7 +3,6 @@ package draft
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/git-jin/git-jin/internal/format/coltype"
 	"github.com/git-jin/git-jin/internal/format/grid"
 	"github.com/git-jin/git-jin/internal/ingest/tabular"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // Column knows every way in which all of a column's values can be read.
@@ -146,7 +146,7 @@ func (c *Column) giveUp(value []byte, row int, native bool) {
 	}
 }
 
-var figure = regexp.MustCompile(`^[-+]?[0-9][-0-9.,'/:T Z]*$`)
+var figure = lazy.Regexp(`^[-+]?[0-9][-0-9.,'/:T Z]*$`)
 
 // watch looks at the values after an early word, such as a unit under the header.
 // It is a surprise if they are all figures.
@@ -155,7 +155,7 @@ func (c *Column) watch(value []byte) {
 		return
 	}
 	c.toWatch--
-	if !figure.Match(value) {
+	if !figure().Match(value) {
 		c.toWatch, c.values = 0, -1
 	}
 	c.values++

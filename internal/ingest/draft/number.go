@@ -3,12 +3,12 @@ package draft
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/format/coltype"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // Notation is how a file spells its numbers.
@@ -112,11 +112,11 @@ func (n *numbers) addOther(value []byte, native bool, row int, converters []*col
 	}
 }
 
-var scientific = regexp.MustCompile(`^-?[0-9](?:[.,]([0-9]*?)0*)?[eE]\+([0-9]{1,2})$`)
+var scientific = lazy.Regexp(`^-?[0-9](?:[.,]([0-9]*?)0*)?[eE]\+([0-9]{1,2})$`)
 
 // addScientific takes a number such as 1.00E+05, which is too short to be an id that a spreadsheet has shortened.
 func (n *numbers) addScientific(value []byte) bool {
-	parts := scientific.FindSubmatch(value)
+	parts := scientific().FindSubmatch(value)
 	if parts == nil {
 		return false
 	}

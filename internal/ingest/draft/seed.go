@@ -3,7 +3,6 @@ package draft
 import (
 	"bytes"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/ingest/tabular"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // Seed marks a file as a dbt seed, whose columns get the types that dbt gives them.
@@ -29,8 +29,8 @@ type seedValues struct {
 }
 
 var (
-	seedDate      = regexp.MustCompile(`^\d{4}-\d\d?-\d\d?$`)
-	seedTimestamp = regexp.MustCompile(`^\d{4}-\d\d?-\d\d?( \d\d?:\d\d:\d\d|T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+][\d:]+)?)$`)
+	seedDate      = lazy.Regexp(`^\d{4}-\d\d?-\d\d?$`)
+	seedTimestamp = lazy.Regexp(`^\d{4}-\d\d?-\d\d?( \d\d?:\d\d:\d\d|T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+][\d:]+)?)$`)
 )
 
 func (s *seedValues) add(text []byte) {
@@ -40,8 +40,8 @@ func (s *seedValues) add(text []byte) {
 	}
 	s.seen = true
 	s.notTruth = s.notTruth || !bytes.EqualFold(value, []byte("true")) && !bytes.EqualFold(value, []byte("false"))
-	s.notDate = s.notDate || !seedDate.Match(value)
-	s.notTimestamp = s.notTimestamp || !seedTimestamp.Match(value)
+	s.notDate = s.notDate || !seedDate().Match(value)
+	s.notTimestamp = s.notTimestamp || !seedTimestamp().Match(value)
 	s.notZulu = s.notZulu || len(value) != len("2026-01-31T08:00:00Z") || value[len(value)-1] != 'Z'
 	if s.notNumber {
 		return

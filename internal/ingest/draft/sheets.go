@@ -2,7 +2,6 @@ package draft
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/git-jin/git-jin/internal/ingest/tabular"
 	"github.com/git-jin/git-jin/internal/rule"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // sheetChoice parts a workbook's sheets with values into those to read and the others.
@@ -87,7 +87,7 @@ func refuseMisspelt(ignored []string, sheets []grid.Sheet) error {
 	return nil
 }
 
-var remarksName = regexp.MustCompile(`^(read ?me|notes?|remarks?|comments?|about|info(rmation)?|` +
+var remarksName = lazy.Regexp(`^(read ?me|notes?|remarks?|comments?|about|info(rmation)?|` +
 	`cover( ?(sheet|page))?|legende?|` +
 	`(table of )?contents|instructions|metadata|disclaimer|hinweise?|bemerkungen|anmerkungen|erläuterungen|deckblatt|` +
 	`inhalt|lisez-moi|remarques|notas)$`)
@@ -105,14 +105,14 @@ func areRemarks(name string, lines [][]string) bool {
 		if len(l) > 1 {
 			pairs++
 		}
-		if slices.ContainsFunc(l, figure.MatchString) {
+		if slices.ContainsFunc(l, figure().MatchString) {
 			measured++
 		}
 	}
 	if len(lines) == 0 || len(lines) == tabular.SampleRows || widest > 2 || 2*measured >= len(lines) {
 		return false
 	}
-	if remarksName.MatchString(rule.Fold(name)) {
+	if remarksName().MatchString(rule.Fold(name)) {
 		return true
 	}
 	// A header is a name, and not a sentence or a label with a colon.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/git-jin/git-jin/internal/ingest/tabular"
 	"github.com/git-jin/git-jin/internal/rule"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 )
 
@@ -72,7 +72,7 @@ func (f *File) addValues(ctx context.Context, tab *Table, known []string, column
 // columnSums holds what the numbers of one sheet add up to.
 type columnSums map[*Column]float64
 
-var summaryName = regexp.MustCompile(`total|\bsum(me|mary)?\b|gesamt|\ball(e|es)?\b|\byear\b|jahr|\bytd\b|` +
+var summaryName = lazy.Regexp(`total|\bsum(me|mary)?\b|gesamt|\ball(e|es)?\b|\byear\b|jahr|\bytd\b|` +
 	`consolidated|overview|übersicht`)
 
 // refuseSummary stops at a sheet that is laid out like the others and adds them up. One sum
@@ -88,7 +88,7 @@ func refuseSummary(tabs []*Table, sums []columnSums) error {
 	}
 	for i, tab := range tabs {
 		name := tab.Reading.Sheet
-		isNamed := summaryName.MatchString(rule.Fold(name))
+		isNamed := summaryName().MatchString(rule.Fold(name))
 		var agreeing []string
 		for column, sum := range sums[i] {
 			isSum := math.Abs(sum) > tolerance && math.Abs(whole[column]-2*sum) < tolerance

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // calendar numbers periods of one kind, so that each is one more than the one before.
@@ -70,11 +72,11 @@ func mostlyConsecutive(numbers []int) bool {
 const yearPattern = `^((?:19|20)\d\d)`
 
 var (
-	yearSpelling    = regexp.MustCompile(yearPattern + `$`)
-	quarterSpelling = regexp.MustCompile(yearPattern + `[-_./ ]?Q(\d)$`)
-	monthSpelling   = regexp.MustCompile(yearPattern + `[-_./ ]?(\d\d?)$`)
-	weekSpelling    = regexp.MustCompile(yearPattern + `[-_./ ]?K?W(\d\d?)$`)
-	daySpelling     = regexp.MustCompile(yearPattern + `[-_./ ]?(\d\d)[-_./ ]?(\d\d)$`)
+	yearSpelling    = lazy.Regexp(yearPattern + `$`)
+	quarterSpelling = lazy.Regexp(yearPattern + `[-_./ ]?Q(\d)$`)
+	monthSpelling   = lazy.Regexp(yearPattern + `[-_./ ]?(\d\d?)$`)
+	weekSpelling    = lazy.Regexp(yearPattern + `[-_./ ]?K?W(\d\d?)$`)
+	daySpelling     = lazy.Regexp(yearPattern + `[-_./ ]?(\d\d)[-_./ ]?(\d\d)$`)
 )
 
 // partsOf returns the numbers in a period, or nil if it has another spelling.
@@ -90,12 +92,12 @@ func partsOf(spelling *regexp.Regexp, period string) []int {
 }
 
 var (
-	months   = partsOfYear(12, monthSpelling, "%d-%02d")
-	quarters = partsOfYear(4, quarterSpelling, "%d-Q%d")
+	months   = partsOfYear(12, monthSpelling(), "%d-%02d")
+	quarters = partsOfYear(4, quarterSpelling(), "%d-Q%d")
 	years    = calendar{
 		number: func(period string) (int, bool) {
 			year, err := strconv.Atoi(period)
-			return year, err == nil && yearSpelling.MatchString(period)
+			return year, err == nil && yearSpelling().MatchString(period)
 		},
 		spell: strconv.Itoa,
 	}
@@ -122,7 +124,7 @@ func dayNumber(day time.Time) int { return int(day.Sub(firstMonday) / (24 * time
 func spellDay(n int) string { return firstMonday.AddDate(0, 0, n).Format(time.DateOnly) }
 
 func dayOf(period string) (time.Time, bool) {
-	parts := partsOf(daySpelling, period)
+	parts := partsOf(daySpelling(), period)
 	if parts == nil {
 		return time.Time{}, false
 	}
@@ -133,7 +135,7 @@ func dayOf(period string) (time.Time, bool) {
 // weeks are those of ISO 8601, in which 4 January always lies in week 1.
 var weeks = calendar{
 	number: func(period string) (int, bool) {
-		parts := partsOf(weekSpelling, period)
+		parts := partsOf(weekSpelling(), period)
 		if parts == nil {
 			return 0, false
 		}

@@ -1,13 +1,13 @@
 package migrate
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // text is a YAML file as a tree, with what it takes to write it back as it was saved.
@@ -82,7 +82,7 @@ func (t *text) forget(part *yaml.Node) {
 }
 
 // channelStart matches the first line of a channel, with the comments above it.
-var channelStart = regexp.MustCompile(`(?m)\n*^((?:  #.*\n)*  - )`)
+var channelStart = lazy.Regexp(`(?m)\n*^((?:  #.*\n)*  - )`)
 
 // render spells the tree. It fails rather than return text that means something else.
 func (t *text) render() (string, error) {
@@ -97,7 +97,7 @@ func (t *text) render() (string, error) {
 		return "", err
 	}
 	if top, channels, found := strings.Cut(out, "\nchannels:"); found {
-		out = top + "\nchannels:" + strings.Replace(channelStart.ReplaceAllString(channels, "\n\n$1"), "\n\n", "\n", 1)
+		out = top + "\nchannels:" + strings.Replace(channelStart().ReplaceAllString(channels, "\n\n$1"), "\n\n", "\n", 1)
 	}
 	for _, line := range t.comments {
 		if !strings.Contains(out, line) {

@@ -2,12 +2,12 @@ package pin
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 
 	"github.com/git-jin/git-jin/internal/ingest/tabular"
 	"github.com/git-jin/git-jin/internal/rule"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 )
 
@@ -70,7 +70,7 @@ func refuseOtherPeriods(missing, spare []string) error {
 }
 
 // repeatedName matches the number that tells a repeated heading from the first.
-var repeatedName = regexp.MustCompile(`_[0-9]+$`)
+var repeatedName = lazy.Regexp(`_[0-9]+$`)
 
 // refuseTwin stops where a new column has the heading of another, so that only their order would tell which
 // is the known one.
@@ -86,7 +86,7 @@ func (c columnChange) refuseTwin(cells, names []string) error {
 			continue
 		}
 		isNumbered := rule.Fold(names[i]) != heading &&
-			repeatedName.ReplaceAllString(rule.Fold(names[i]), "") == heading
+			repeatedName().ReplaceAllString(rule.Fold(names[i]), "") == heading
 		if heading != "" && added[rule.Fold(names[i])] && !added[rule.Fold(names[twin])] && isNumbered {
 			return diag.Errorf(diag.SchemaMismatch, "two columns%s are now headed %s, and either may be the known one",
 				c.place, tabular.Quote(cell)).

@@ -3,31 +3,31 @@ package pin
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 )
 
 // revisionWord matches what people add to the name of a file that they send again.
-var revisionWord = regexp.MustCompile(`^(v\d+|rev\d*|revised|corrected|correction|corr|korrigiert|korrektur|korr|` +
+var revisionWord = lazy.Regexp(`^(v\d+|rev\d*|revised|corrected|correction|corr|korrigiert|korrektur|korr|` +
 	`corrige|final|fixed|update|updated|new|neu|copy|kopie|copie)$`)
 
-var digits = regexp.MustCompile(`[0-9]+`)
+var digits = lazy.Regexp(`[0-9]+`)
 
 // stem is a file's name without what changes each month: its date, letter case, punctuation and extension.
 func stem(name string) string { return strings.Join(undatedWords(name), "_") }
 
 // unrevised is a stem without words such as "corrected".
 func unrevised(stem string) string {
-	return strings.Join(slices.DeleteFunc(strings.Split(stem, "_"), revisionWord.MatchString), "_")
+	return strings.Join(slices.DeleteFunc(strings.Split(stem, "_"), revisionWord().MatchString), "_")
 }
 
 // unnumbered is a stem in which all numbers are alike.
-func unnumbered(stem string) string { return digits.ReplaceAllString(unrevised(stem), "0") }
+func unnumbered(stem string) string { return digits().ReplaceAllString(unrevised(stem), "0") }
 
 // candidate is an entry of the contract, with the names under which its deliveries have come.
 type candidate struct {

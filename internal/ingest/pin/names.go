@@ -12,11 +12,13 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 var (
 	respelt = strings.NewReplacer("ä", "ae", "ö", "oe", "ü", "ue", "ß", "ss", "ø", "oe", "æ", "ae", "œ", "oe", "ł", "l", "đ", "d")
-	notInID = regexp.MustCompile(`[^a-z0-9]+`)
+	notInID = lazy.Regexp(`[^a-z0-9]+`)
 )
 
 // words reduces a file's name, less its extension, to lower-case letters and digits joined by _.
@@ -31,7 +33,7 @@ func words(name string) string {
 		}
 		return r
 	}, norm.NFD.String(lower))
-	return strings.Trim(notInID.ReplaceAllString(bare, "_"), "_")
+	return strings.Trim(notInID().ReplaceAllString(bare, "_"), "_")
 }
 
 // fileID makes a valid id of a file's name. That of a series leaves out the date.
@@ -50,7 +52,7 @@ func fileID(name, channel string, isSeries bool) string {
 
 // undatedWords are the words of a file's name, less its dates, months and copy number.
 func undatedWords(name string) []string {
-	_, rest := cutPeriods(words(copyNumber.ReplaceAllString(name, "")))
+	_, rest := cutPeriods(words(copyNumber().ReplaceAllString(name, "")))
 	return slices.DeleteFunc(strings.Split(rest, "_"), func(word string) bool { return word == "" || monthNumber(word) > 0 })
 }
 
@@ -117,11 +119,11 @@ func cutPeriods(text string) (periods []string, rest string) {
 }
 
 // copyNumber is what a browser adds to the name of a second download.
-var copyNumber = regexp.MustCompile(`\(\d{1,3}\)`)
+var copyNumber = lazy.Regexp(`\(\d{1,3}\)`)
 
 // periodIn is the date in a file's name, or "" if it has none, several, or one that reads two ways.
 func periodIn(name string) string {
-	if periods, _ := cutPeriods(words(copyNumber.ReplaceAllString(name, ""))); len(periods) == 1 {
+	if periods, _ := cutPeriods(words(copyNumber().ReplaceAllString(name, ""))); len(periods) == 1 {
 		return periods[0]
 	}
 	return ""

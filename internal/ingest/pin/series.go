@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/git-jin/git-jin/dlz"
 	"github.com/git-jin/git-jin/internal/rule"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 	"github.com/git-jin/git-jin/internal/sys/yamledit"
 )
@@ -68,7 +68,7 @@ func (d *delivery) member(f *afs.File, p *Pinned) (yamledit.Map, *afs.Member, er
 	return stated(memberKeys(period, name, p.Record)), replaced, nil
 }
 
-var digit = regexp.MustCompile(`[0-9]`)
+var digit = lazy.Regexp(`[0-9]`)
 
 // period is what the delivery covers, or "" where its delivery id stands in for that.
 func (d *delivery) period(f *afs.File, members []*afs.Member) (string, error) {
@@ -87,7 +87,7 @@ func (d *delivery) period(f *afs.File, members []*afs.Member) (string, error) {
 		return "", askPeriod(fault.WithHint(hint, last), last)
 	case slices.ContainsFunc(members, func(m *afs.Member) bool { return m.Period == period }):
 		return period, nil
-	case len(dated) > 0 && d.Period == "" && digit.ReplaceAllString(period, "0") != digit.ReplaceAllString(last, "0"):
+	case len(dated) > 0 && d.Period == "" && digit().ReplaceAllString(period, "0") != digit().ReplaceAllString(last, "0"):
 		fault := d.fault(diag.ContractInvalid, "the name gives the period %s, but the series has periods such as %s",
 			period, last)
 		return "", askPeriod(fault.WithHint(hint, last), last)

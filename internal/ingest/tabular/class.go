@@ -2,7 +2,6 @@ package tabular
 
 import (
 	"bytes"
-	"regexp"
 
 	"github.com/git-jin/git-jin/internal/format/grid"
 	"github.com/git-jin/git-jin/internal/sys/lazy"
@@ -30,11 +29,11 @@ var (
 	thousands  = lazy.Regexp(`^\(?(\p{Sc} ?['’]?|['’])000s?\)?$`)
 	yearText   = lazy.Regexp(`^(18|19|20)[0-9]{2}$`)
 	wholeText  = lazy.Regexp(`^[0-9]+$`)
-	momentText = regexp.MustCompile(`^([0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|(19|20)[0-9]{2}[-/][0-9]{2,4}|` +
+	momentText = lazy.Regexp(`^([0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|(19|20)[0-9]{2}[-/][0-9]{2,4}|` +
 		`[0-9]{1,2}[- ]\pL{3}[- ][0-9]{2,4}|[0-9]{1,2}:[0-9]{2})([T :][-+0-9:. APMZ]*)?$`)
-	amountText = regexp.MustCompile(`^[-+−(']{0,2}(\p{Sc}|CHF|EUR|USD)?[- \x{a0}]*[.,]?[0-9][0-9.,'\x{a0}\x{202f} ]*` +
+	amountText = lazy.Regexp(`^[-+−(']{0,2}(\p{Sc}|CHF|EUR|USD)?[- \x{a0}]*[.,]?[0-9][0-9.,'\x{a0}\x{202f} ]*` +
 		`([eE][-+]?[0-9]+)?(\p{Sc}|%|CHF|EUR|USD)?[-)]?$`)
-	missingText = regexp.MustCompile(`^(?i:n[/.]? ?[ad]\.?|nan|null|none|nil|unknown|missing|pending|tb[acd]|-?inf|` +
+	missingText = lazy.Regexp(`^(?i:n[/.]? ?[ad]\.?|nan|null|none|nil|unknown|missing|pending|tb[acd]|-?inf|` +
 		`k\.? ?a\.?|n\.?p\.?|not (available|applicable|known)|no data|suppressed|\[[a-z]\]|#.*[!?]|#n/a|[-–—.:*?…/]+)$`)
 )
 
@@ -56,11 +55,11 @@ func classOf(cell grid.Cell) class {
 		return year
 	case wholeText().Match(text):
 		return whole
-	case momentText.Match(text):
+	case momentText().Match(text):
 		return moment
-	case cell.Kind == grid.Number || amountText.Match(text):
+	case cell.Kind == grid.Number || amountText().Match(text):
 		return amount
-	case missingText.Match(text):
+	case missingText().Match(text):
 		return missing
 	}
 	return word

@@ -2,7 +2,6 @@ package tabular
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 const mostTitles = 50
 
 var (
-	pageNumber = regexp.MustCompile(`(?i)\b(page|seite|p[aá]gina|side|sida|sivu|strona|strana|blatt|pag\.|p\.)[ :]*[0-9]+` +
+	pageNumber = lazy.Regexp(`(?i)\b(page|seite|p[aá]gina|side|sida|sivu|strona|strana|blatt|pag\.|p\.)[ :]*[0-9]+` +
 		`( ?(of|von|de|sur|di|van|av|af|z|/) ?[0-9]+)?|^- ?[0-9]+ ?-$`)
 	pageOfPages = lazy.Regexp(`^\pL+\.?[ :]*[0-9]+ ?(\pL+|/) ?[0-9]+$`)
 )
@@ -46,7 +45,7 @@ type waitingRow struct {
 func spell(l line) string {
 	var values []string
 	for _, text := range l.cells {
-		values = append(values, strings.Fields(pageNumber.ReplaceAllString(text, ""))...)
+		values = append(values, strings.Fields(pageNumber().ReplaceAllString(text, ""))...)
 	}
 	return strings.Join(values, " ")
 }
@@ -157,7 +156,7 @@ func (p *pages) resembles(row *grid.Row) (isTitle, isPageNumber bool) {
 
 func isPageNumberCell(cell grid.Cell) bool {
 	text := cell.Text
-	return cell.Kind == grid.Text && len(text) > 0 && text[0]-'0' >= 10 && bytes.ContainsAny(text, "123456789") && pageNumber.Match(text)
+	return cell.Kind == grid.Text && len(text) > 0 && text[0]-'0' >= 10 && bytes.ContainsAny(text, "123456789") && pageNumber().Match(text)
 }
 
 func isAmountCell(cell grid.Cell) bool {

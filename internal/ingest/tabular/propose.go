@@ -3,7 +3,6 @@ package tabular
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -120,7 +119,7 @@ func (s *sample) namesOnlyMerged(above, i int) bool {
 	return found
 }
 
-var unitText = regexp.MustCompile(`(?i)^[(\[].*[)\]]$|[%‰°\p{Sc}]|000|^(in|per|en) |^[a-zµ]{1,4}/[a-z0-9²³]{1,4}$|` +
+var unitText = lazy.Regexp(`(?i)^[(\[].*[)\]]$|[%‰°\p{Sc}]|000|^(in|per|en) |^[a-zµ]{1,4}/[a-z0-9²³]{1,4}$|` +
 	`^([kmµ]?g|[kcm]?m[23²³]?|[mh]?l|t|h|s|min|[kmg]wh?|ha|[kh]?pa|dba?|lux|ppm|[cfkv]|pcs|stk|no\.?|t?eur|usd|gbp|t?chf|mio\.?|` +
 	`(number|count|percent|per cent|unit|tonne|thousand|million|day|hour|year|anzahl|prozent)s?)$`)
 
@@ -129,7 +128,7 @@ func (s *sample) isUnits(i int) bool {
 	units, others := 0, 0
 	for column, tally := range s.below(i) {
 		if text := s.lines[i].cell(column); text != "" && tally.holdsFigures() {
-			if unitText.MatchString(text) {
+			if unitText().MatchString(text) {
 				units++
 			} else {
 				others++

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/files"
 	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
@@ -111,7 +111,7 @@ func (n *tombstoneSource) close() {
 
 const tombstoneFolder = ".withdrawn"
 
-var tombstoneName = regexp.MustCompile(`^\.withdrawn/([0-9a-f]{64})\.json$`)
+var tombstoneName = lazy.Regexp(`^\.withdrawn/([0-9a-f]{64})\.json$`)
 
 // tombstones lists those of a DLZ commit, or those that the journal records.
 func (n *tombstoneSource) tombstones(ctx context.Context, rev string) ([]dlz.Tombstone, error) {
@@ -130,7 +130,7 @@ func (n *tombstoneSource) tombstones(ctx context.Context, rev string) ([]dlz.Tom
 	}
 	var stones []dlz.Tombstone
 	for _, entry := range entries {
-		name := tombstoneName.FindStringSubmatch(entry.Path)
+		name := tombstoneName().FindStringSubmatch(entry.Path)
 		if name == nil || !entry.IsRegular() {
 			continue
 		}

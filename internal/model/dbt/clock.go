@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/git-jin/git-jin/internal/model/jinja"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // asOfVar is the var that stands in for the clock.
@@ -92,7 +93,7 @@ func (r *rendering) clockMacro(name string, reading clockReading) *jinja.Func {
 var (
 	clockWords = []string{"now", "today", "current_", "localtime", "transaction_timestamp"}
 	// sqlToken is a comment, a string, a quoted name, a word with any empty brackets after it, or another character.
-	sqlToken = jinja.Pattern(`(?s)^(?:--[^\n]*|/\*.*?(?:\*/|$)|[eE]'(?:\\.|''|[^'\\])*'?|'[^']*'?|"[^"]*"?|\$\w*\$|` +
+	sqlToken = lazy.Regexp(`(?s)^(?:--[^\n]*|/\*.*?(?:\*/|$)|[eE]'(?:\\.|''|[^'\\])*'?|'[^']*'?|"[^"]*"?|\$\w*\$|` +
 		`[\pL_][\pL\pN_$]*(?:[ \t]*\([ \t]*\))?|\s+|.)`)
 	// afterColumns are the words that end a select list.
 	afterColumns = strings.Fields("from where group having order limit qualify window union except intersect")

@@ -10,6 +10,7 @@ import (
 	"github.com/git-jin/git-jin/internal/model/jinja"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/duck"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // Contract is the columns that a model must have, in their order. Its constraints are among the project's tests.
@@ -65,7 +66,7 @@ func (l *loader) enforced(all settings) (setting, bool) {
 }
 
 // dataType admits nested types, and nothing that could end the statement or start a comment.
-var dataType = jinja.Pattern(`^\pL[\pL\pN_ ,()\[\]"']*$`)
+var dataType = lazy.Regexp(`^\pL[\pL\pN_ ,()\[\]"']*$`)
 
 func (l *loader) loadContract(m *Model, mf *modelFile, enforced setting) error {
 	i := slices.IndexFunc(l.properties.models, func(e entry) bool {
@@ -178,7 +179,7 @@ func (l *loader) violations(from string, p *root, n node, columns []string) (str
 		from, anyNull, parent, strings.Join(matches, " and ")), nil
 }
 
-var tableAndKey = jinja.Pattern(`^(.+?)\s*\(([^()]+)\)$`)
+var tableAndKey = lazy.Regexp(`^(.+?)\s*\(([^()]+)\)$`)
 
 // referenced gives a foreign key's table and its quoted columns: from to and to_columns, or from `table (a, b)`.
 func (l *loader) referenced(p *root, n node, expression string) (table string, key []string, err error) {

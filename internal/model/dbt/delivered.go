@@ -6,6 +6,7 @@ import (
 
 	"github.com/git-jin/git-jin/internal/model/jinja"
 	"github.com/git-jin/git-jin/internal/sys/duck"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // bareSource is a source table that a template got without its lineage columns, as dbt would give it.
@@ -83,7 +84,7 @@ func (r *rendering) fitSources(q Query) Query {
 }
 
 // afterTable matches what can follow a table that has no alias.
-var afterTable = jinja.Pattern(`(?is)^(\s|--[^\n]*(\n|$)|/\*.*?\*/)*($|[,;)]|(where|group|having|qualify|window|order|limit|offset|` +
+var afterTable = lazy.Regexp(`(?is)^(\s|--[^\n]*(\n|$)|/\*.*?\*/)*($|[,;)]|(where|group|having|qualify|window|order|limit|offset|` +
 	`union|except|intersect|join|inner|left|right|full|cross|natural|semi|anti|asof|positional|on|using|select|` +
 	`tablesample|pivot|unpivot)\b)`)
 

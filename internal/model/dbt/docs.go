@@ -7,6 +7,7 @@ import (
 
 	"github.com/git-jin/git-jin/internal/model/jinja"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // docBlock is a {% docs %} block of a Markdown file.
@@ -15,7 +16,7 @@ type docBlock struct {
 	line       int
 }
 
-var docsBlock = jinja.Pattern(`(?s)\{%-?\s*docs\s+(\w+)\s*-?%\}(.*?)\{%-?\s*enddocs\s*-?%\}`)
+var docsBlock = lazy.Regexp(`(?s)\{%-?\s*docs\s+(\w+)\s*-?%\}(.*?)\{%-?\s*enddocs\s*-?%\}`)
 
 func (r *rendering) doc(c *jinja.Call) (jinja.Value, error) {
 	if r.docs == nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/git-jin/git-jin/internal/model/jinja"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/duck"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // subject is the table or column that a generic test is declared on.
@@ -24,11 +25,11 @@ type subject struct {
 }
 
 var (
-	plainName  = jinja.Pattern(`^[\pL_][\pL\pN_ ]*$`)
-	quotedName = jinja.Pattern(`^"[^"]+"$`)
-	notInID    = jinja.Pattern(`[^\pL\pN_]+`)
+	plainName  = lazy.Regexp(`^[\pL_][\pL\pN_ ]*$`)
+	quotedName = lazy.Regexp(`^"[^"]+"$`)
+	notInID    = lazy.Regexp(`[^\pL\pN_]+`)
 	// bareCall is an argument that dbt evaluates though it has no {{ }}.
-	bareCall = jinja.Pattern(`^\s*(ref|source|delivered|var|env_var|doc)\s*\(.+\)\s*$`)
+	bareCall = lazy.Regexp(`^\s*(ref|source|delivered|var|env_var|doc)\s*\(.+\)\s*$`)
 )
 
 // columnName is the column's name, without any quotes.

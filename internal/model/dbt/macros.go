@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/git-jin/git-jin/internal/model/jinja"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 func (l *loader) readMacros(r *root) {
@@ -80,4 +81,4 @@ func macrosIn(text string) (names []string) {
 	return names
 }
 
-var macroStart = jinja.Pattern(`\{%[-+]?\s*(macro|test)\s+(\w+)`)
+var macroStart = lazy.Regexp(`\{%[-+]?\s*(macro|test)\s+(\w+)`)

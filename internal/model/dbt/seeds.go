@@ -9,6 +9,7 @@ import (
 	"github.com/git-jin/git-jin/internal/model/jinja"
 	"github.com/git-jin/git-jin/internal/rule"
 	"github.com/git-jin/git-jin/internal/sys/duck"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 func (l *loader) seedFile(name string) (file, bool) {
@@ -45,7 +46,7 @@ func (l *loader) seedSettings(name string) settings {
 	return all.under(home.overrides("seeds", place...))
 }
 
-var sqlType = jinja.Pattern(`^[a-z][a-z0-9_ ]*(\( *\d+ *(, *\d+ *)?\))?(\[\])?$`)
+var sqlType = lazy.Regexp(`^[a-z][a-z0-9_ ]*(\( *\d+ *(, *\d+ *)?\))?(\[\])?$`)
 
 // wantsBareSeed reports whether release 0.1.0 gave a model's ref() a seed's own columns alone.
 func (r *rendering) wantsBareSeed(source Source) bool {
@@ -55,7 +56,7 @@ func (r *rendering) wantsBareSeed(source Source) bool {
 	return isSeed && r.current != nil && !mentions(name+".") && !mentions(name+`".`) && !namesLineage().MatchString(r.text)
 }
 
-var namesLineage = jinja.Pattern(`\b(` + strings.Join(rule.Lineage, "|") + `)\b`)
+var namesLineage = lazy.Regexp(`\b(` + strings.Join(rule.Lineage, "|") + `)\b`)
 
 // seed is the relation of a source table, cast to the column_types that the
 // project gives a seed of its name. A bare one lacks the lineage columns.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/git-jin/git-jin/internal/model/jinja"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // verdict says when the rows of a test count against it: when a figure computed from them meets a condition.
@@ -21,9 +21,9 @@ const (
 )
 
 var (
-	lowerBound = jinja.Pattern(`^(?:(>=?) *(\d{1,15})|(?:!=|<>) *0)$`)
+	lowerBound = lazy.Regexp(`^(?:(>=?) *(\d{1,15})|(?:!=|<>) *0)$`)
 	// anyCondition is the start of what can follow a number in SQL.
-	anyCondition = jinja.Pattern(`(?i)^([<>=!%*/+-]|(not|between|in|is)\b)`)
+	anyCondition = lazy.Regexp(`(?i)^([<>=!%*/+-]|(not|between|in|is)\b)`)
 )
 
 // verdictOf reads fail_calc, limit, and the condition under a key.

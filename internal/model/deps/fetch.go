@@ -8,13 +8,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 	"github.com/git-jin/git-jin/internal/sys/yamldoc"
 )
@@ -160,7 +160,7 @@ func (c *contents) copyEntry(repo *git.Repo, entry git.Entry, name string) error
 	return c.add(name, size, func() ([]byte, error) { return repo.ReadBlob(entry.ID, maxFileBytes) })
 }
 
-var projectName = regexp.MustCompile(`^[\pL_][\pL\d_]*$`)
+var projectName = lazy.Regexp(`^[\pL_][\pL\d_]*$`)
 
 // finish replaces a package's links, and reads its name, which will be its folder's.
 func (s *resolver) finish(ctx context.Context, p *fetched) error {
@@ -177,7 +177,7 @@ func (s *resolver) finish(ctx context.Context, p *fetched) error {
 	if err != nil {
 		return err
 	}
-	if !projectName.MatchString(p.Name) {
+	if !projectName().MatchString(p.Name) {
 		return diag.Errorf(diag.ContractInvalid, "its name %q is not one of letters, digits and underscores", p.Name).
 			WithHint("mend the name in the package's %s", projectFile)
 	}

@@ -8,11 +8,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
 
@@ -23,7 +23,7 @@ type place struct {
 	folder, dir, scratch, aside string
 }
 
-var plainPath = regexp.MustCompile(`^[\pL\d_./ -]+$`)
+var plainPath = lazy.Regexp(`^[\pL\d_./ -]+$`)
 
 func openPlace(ctx context.Context, t *tenant.Tenant) (*place, error) {
 	stated, err := setting(ctx, readerOf(t.Repo.Dir), "packages-install-path")
@@ -51,7 +51,7 @@ func (p *place) isOwn() bool {
 	}
 	top, _, _ := strings.Cut(strings.ToLower(p.folder), "/")
 	reserved := []string{".", string(tenant.Source), string(tenant.Build), string(tenant.Store)}
-	if !filepath.IsLocal(p.folder) || !plainPath.MatchString(p.folder) || steersGit(p.folder) ||
+	if !filepath.IsLocal(p.folder) || !plainPath().MatchString(p.folder) || steersGit(p.folder) ||
 		slices.Contains(reserved, top) {
 		return false
 	}

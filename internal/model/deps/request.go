@@ -6,13 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/git-jin/git-jin/internal/model/jinja"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/yamldoc"
 )
 
@@ -117,7 +117,7 @@ func parseRequests(ctx context.Context, file string, list *yaml.Node) ([]request
 	return all, nil
 }
 
-var hubName = regexp.MustCompile(`^\w[\w.-]*/\w[\w.-]*$`)
+var hubName = lazy.Regexp(`^\w[\w.-]*/\w[\w.-]*$`)
 
 func parseRequest(ctx context.Context, file string, item *yaml.Node) (request, error) {
 	r := request{file: file, line: item.Line, rendered: map[string]any{}}
@@ -168,7 +168,7 @@ func parseRequest(ctx context.Context, file string, item *yaml.Node) (request, e
 	if r.kind != fromHub {
 		return r, nil
 	}
-	if !hubName.MatchString(r.address) {
+	if !hubName().MatchString(r.address) {
 		return invalid(r.written+" is not the name of a hub package", "write it with its owner, as in dbt-labs/dbt_utils")
 	}
 	list, isList := r.rendered["version"].([]any)

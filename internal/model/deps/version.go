@@ -1,11 +1,12 @@
 package deps
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/semver"
+
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // dbtVersion is the release of dbt that a package's require-dbt-version is held against.
@@ -15,10 +16,10 @@ const dbtVersion = "1.11.7"
 type bound struct{ operator, version string }
 
 // dbt lets a prerelease go without its hyphen, as in 1.0.0b1.
-var boundPattern = regexp.MustCompile(`^(>=|<=|>|<|=)?\s*(\d+\.\d+\.\d+)(?:-?([\w.-]+))?(?:\+[\w.-]*)?$`)
+var boundPattern = lazy.Regexp(`^(>=|<=|>|<|=)?\s*(\d+\.\d+\.\d+)(?:-?([\w.-]+))?(?:\+[\w.-]*)?$`)
 
 func parseBound(text string) (bound, bool) {
-	parts := boundPattern.FindStringSubmatch(strings.TrimSpace(text))
+	parts := boundPattern().FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
 		return bound{}, false
 	}

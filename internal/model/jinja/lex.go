@@ -1,14 +1,13 @@
 package jinja
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 type tokenKind int
@@ -35,15 +34,10 @@ type token struct {
 const maxTokens = 1_000_000
 
 var (
-	rawStart = Pattern(`^\s*raw\s*(-?)%\}`)
-	rawEnd   = Pattern(`\{%([-+]?)\s*endraw\s*([-+]?)%\}`)
-	number   = Pattern(`^(0[xX][0-9a-fA-F]+|\d+(_\d+)*(\.\d+(_\d+)*)?([eE][-+]?\d+)?)`)
+	rawStart = lazy.Regexp(`^\s*raw\s*(-?)%\}`)
+	rawEnd   = lazy.Regexp(`\{%([-+]?)\s*endraw\s*([-+]?)%\}`)
+	number   = lazy.Regexp(`^(0[xX][0-9a-fA-F]+|\d+(_\d+)*(\.\d+(_\d+)*)?([eE][-+]?\d+)?)`)
 )
-
-// Pattern compiles a regular expression on first use, so that verbs that render nothing do not pay for it.
-func Pattern(text string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
-}
 
 type lexer struct {
 	place

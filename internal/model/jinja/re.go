@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/dlclark/regexp2"
+
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // The values of Python's flags, which templates add up.
@@ -79,10 +81,10 @@ func ReModule() Value {
 }
 
 var (
-	specialInPattern = Pattern(`[()\[\]{}?*+\-|^$\\.&~#\s\v]`)
-	patternPart      = Pattern(`(?s)\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?P<\w+>|\(\?P=\w+\)|\(\??|\{,\d+\}`)
-	classPart        = Pattern(`(?s)\\.|\[`)
-	replacementPart  = Pattern(`(?s)\\(?:g<\w+>|[1-9]\d?|.?)`)
+	specialInPattern = lazy.Regexp(`[()\[\]{}?*+\-|^$\\.&~#\s\v]`)
+	patternPart      = lazy.Regexp(`(?s)\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?P<\w+>|\(\?P=\w+\)|\(\??|\{,\d+\}`)
+	classPart        = lazy.Regexp(`(?s)\\.|\[`)
+	replacementPart  = lazy.Regexp(`(?s)\\(?:g<\w+>|[1-9]\d?|.?)`)
 )
 
 // regex respells one of Python's patterns for regexp2.

@@ -7,9 +7,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
-var timeDirective = Pattern(`%-?.?`)
+var timeDirective = lazy.Regexp(`%-?.?`)
 
 // layouts are the directives of strftime that Go can spell.
 var layouts = map[string]string{

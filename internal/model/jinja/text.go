@@ -10,6 +10,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // text is Python's str(v).
@@ -165,8 +166,8 @@ func floatText(f float64) string {
 }
 
 var (
-	percentField = Pattern(`%(?:\((\w+)\))?([-+0]*\d{0,4}(?:\.\d{1,3})?)(.?)`)
-	braceField   = Pattern(`\{\{|\}\}|\{(\w*)(?::([<>]?)(0?\d{0,4}(?:\.\d{1,3})?)([sdf]?))?\}|[{}]`)
+	percentField = lazy.Regexp(`%(?:\((\w+)\))?([-+0]*\d{0,4}(?:\.\d{1,3})?)(.?)`)
+	braceField   = lazy.Regexp(`\{\{|\}\}|\{(\w*)(?::([<>]?)(0?\d{0,4}(?:\.\d{1,3})?)([sdf]?))?\}|[{}]`)
 )
 
 // percent is Python's format % values.

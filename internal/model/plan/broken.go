@@ -24,7 +24,7 @@ func (p *Plan) Spares(expressions []string, faults error) bool {
 	// What a node at fault reads, and which tags it has, may not be known.
 	terms := strings.FieldsFunc(strings.Join(expressions, " "), isSeparator)
 	open := slices.ContainsFunc(terms, func(term string) bool {
-		parts := selector.FindStringSubmatch(term)
+		parts := selector().FindStringSubmatch(term)
 		return parts[1] == "@" || parts[3] != "" || strings.HasPrefix(parts[2], "tag:")
 	})
 	for _, n := range p.broken {

@@ -2,12 +2,12 @@ package plan
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/model/dbt"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/syntax"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 )
@@ -48,8 +48,8 @@ func (l *linker) link(n *Node, part *Part, facts syntax.Facts) {
 }
 
 var (
-	fileName    = regexp.MustCompile(`(?i)[/\\*]|\.(csv|tsv|txt|json|jsonl|ndjson|parquet|xlsx|duckdb|db|gz|zst)$`)
-	catalogName = regexp.MustCompile(`(?i)^(main\.)?(duckdb_|sqlite_|pg_|pragma_)|^(information_schema|system|temp|memory|_\w*)\.`)
+	fileName    = lazy.Regexp(`(?i)[/\\*]|\.(csv|tsv|txt|json|jsonl|ndjson|parquet|xlsx|duckdb|db|gz|zst)$`)
+	catalogName = lazy.Regexp(`(?i)^(main\.)?(duckdb_|sqlite_|pg_|pragma_)|^(information_schema|system|temp|memory|_\w*)\.`)
 )
 
 // Resolve finds the node that a name in a FROM clause means.
@@ -60,10 +60,10 @@ func (p *Plan) Resolve(table syntax.Table) (*Node, *diag.Error) {
 	}
 	written := strings.TrimPrefix(table.Catalog+"."+name.String(), ".")
 	switch {
-	case fileName.MatchString(written):
+	case fileName().MatchString(written):
 		return nil, diag.Errorf(diag.ForbiddenIO, "%q is a file, and SQL reads only tables", written).
 			WithHint("bring it in with `git jin pin`, and read it as the table CHANNEL.FILE")
-	case table.Catalog != "" || catalogName.MatchString(written):
+	case table.Catalog != "" || catalogName().MatchString(written):
 		return nil, diag.Errorf(diag.ForbiddenIO, "%s is outside what a model may read", written).
 			WithHint("a model reads source tables as CHANNEL.FILE, models by their name, note_registry and bookmark_registry")
 	}

@@ -2,12 +2,12 @@ package plan
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // Upstream is the plan of some nodes and all that they read.
@@ -26,7 +26,7 @@ func (p *Plan) Upstream(nodes ...*Node) *Plan {
 }
 
 // selector is dbt's: a name, with + before it for what it reads and after it for what reads it.
-var selector = regexp.MustCompile(`^(\d*\+|@)?(.+?)(\+\d*)?$`)
+var selector = lazy.Regexp(`^(\d*\+|@)?(.+?)(\+\d*)?$`)
 
 // Chosen lists the nodes that the selectors name. As in dbt, spaces join selectors and commas intersect them.
 func (p *Plan) Chosen(expressions []string) ([]*Node, error) {
@@ -68,7 +68,7 @@ func (p *Plan) Select(expressions []string) (*Plan, error) {
 }
 
 func (p *Plan) choose(term string) ([]*Node, error) {
-	parts := selector.FindStringSubmatch(term)
+	parts := selector().FindStringSubmatch(term)
 	if parts == nil {
 		return nil, diag.Errorf(diag.Usage, "--select has an empty name").WithHint("write it as in --select +gold_costs")
 	}

@@ -2,7 +2,6 @@ package reportfile
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/duck"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/syntax"
 )
 
@@ -115,7 +115,7 @@ func (b *Block) checkShape(columns []duck.Column) error {
 }
 
 // naming matches the columns whose numbers name something, so that 2026 is not shown as 2,026.
-var naming = regexp.MustCompile(`(?i)^((min|max)\()?"?(year|quarter|month|week|id|\w+_id)"?(\(.*|\))?$`)
+var naming = lazy.Regexp(`(?i)^((min|max)\()?"?(year|quarter|month|week|id|\w+_id)"?(\(.*|\))?$`)
 
 func (b *Block) format(bound []duck.Column) ([]Column, error) {
 	columns := make([]Column, len(bound))
@@ -125,7 +125,7 @@ func (b *Block) format(bound []duck.Column) ([]Column, error) {
 		case b.isChart():
 			columns[i].Key = i == 0
 		case c.IsNumber():
-			columns[i].Key = strings.Contains(c.Type, "INT") && naming.MatchString(c.Name)
+			columns[i].Key = strings.Contains(c.Type, "INT") && naming().MatchString(c.Name)
 		default:
 			columns[i].Key = b.Kind == Table
 		}

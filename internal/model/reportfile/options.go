@@ -1,12 +1,12 @@
 package reportfile
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/yamldoc"
 )
 
@@ -17,7 +17,7 @@ type option struct {
 	name, column, value string
 }
 
-var optionPattern = regexp.MustCompile(
+var optionPattern = lazy.Regexp(
 	`\A([a-z]+)(?:\.(?:"([^"]+)"|([^\s="]+)))?(?:=(?:"([^"]*)"|'([^']*)'|([^\s"']\S*)))?(?:\s+|\z)`)
 
 // readOptions reads the options that every block has, and returns the values of those named in more.
@@ -25,7 +25,7 @@ func (b *Block) readOptions(text string, more ...string) (map[string]string, err
 	known := append([]string{"caption", "key", "decimals", "unit", "percent"}, more...)
 	others := map[string]string{}
 	for text = strings.TrimSpace(text); text != ""; {
-		match := optionPattern.FindStringSubmatch(text)
+		match := optionPattern().FindStringSubmatch(text)
 		if match == nil {
 			return nil, b.invalid("cannot read the options at %q", yamldoc.Clip(text)).
 				WithHint(`write each as NAME=VALUE, and quote a value with spaces: caption="Cost by ward"`)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/yamldoc"
 )
 
@@ -26,9 +26,9 @@ const (
 
 var (
 	kinds       = []string{Table, Value, Bar, Line}
-	frontMatter = regexp.MustCompile(`(?s)\A---[ \t]*\n(.*?\n)??---[ \t]*\n`)
-	inlineValue = regexp.MustCompile(`(?is)\Asql\s+(?:\{([^}]*)\}\s*)?(.*)\z`)
-	comment     = regexp.MustCompile(`(?s)\A\s*<!--.*?-->`)
+	frontMatter = lazy.Regexp(`(?s)\A---[ \t]*\n(.*?\n)??---[ \t]*\n`)
+	inlineValue = lazy.Regexp(`(?is)\Asql\s+(?:\{([^}]*)\}\s*)?(.*)\z`)
+	comment     = lazy.Regexp(`(?s)\A\s*<!--.*?-->`)
 	// placeholders removes the characters that a document keeps for the places of its values.
 	placeholders = strings.NewReplacer("\uE000", "", "\uE001", "")
 )
@@ -57,7 +57,7 @@ func Parse(file string, content []byte) (*Report, error) {
 	whole := strings.TrimPrefix(string(content), "\uFEFF")
 	whole = placeholders.Replace(strings.ReplaceAll(whole, "\r\n", "\n")) + "\n"
 	p := &parser{report: &Report{ID: strings.TrimSuffix(path.Base(file), ".md"), Path: file, Locale: "en"}}
-	head := frontMatter.FindStringSubmatch(whole)
+	head := frontMatter().FindStringSubmatch(whole)
 	if head != nil {
 		p.readFrontMatter(head[1])
 		p.skipped = strings.Count(head[0], "\n")
@@ -122,7 +122,7 @@ func (p *parser) visit(node ast.Node, entering bool) (ast.WalkStatus, error) {
 
 // dropComment keeps the author's <!-- remarks --> out of every kind of output.
 func (p *parser) dropComment(start int) {
-	found := comment.Find(p.source[start:])
+	found := comment().Find(p.source[start:])
 	if found != nil && start >= p.taken {
 		p.cut(start, start+len(found))
 	}
@@ -206,7 +206,7 @@ func (p *parser) readSpan(span *ast.CodeSpan) {
 			start = segment.Start
 		}
 	}
-	match := inlineValue.FindStringSubmatch(strings.TrimSpace(string(code)))
+	match := inlineValue().FindStringSubmatch(strings.TrimSpace(string(code)))
 	if match == nil || slices.Contains(kinds, match[2]) || start < p.taken {
 		return
 	}

@@ -2,12 +2,12 @@ package trace
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/model/plan"
 	"github.com/git-jin/git-jin/internal/sys/duck"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/syntax"
 )
 
@@ -125,7 +125,7 @@ func conjuncts(condition node) []node {
 var plainBooleans = strings.NewReplacer("CAST('t' AS BOOLEAN)", "true", "CAST('f' AS BOOLEAN)", "false")
 
 // quotedKeyword matches a name such as month, which DuckDB prints in quotes that it does not need.
-var quotedKeyword = regexp.MustCompile(`"([a-z_]+)"`)
+var quotedKeyword = lazy.Regexp(`"([a-z_]+)"`)
 
 var plainWords = strings.NewReplacer(
 	"count_star()", "count(*)",
@@ -144,7 +144,7 @@ func (t *Tracer) spell(expression node) string {
 	// Every other piece is outside the quotes of a text.
 	pieces := strings.Split(plainBooleans.Replace(text), "'")
 	for i := 0; i < len(pieces); i += 2 {
-		pieces[i] = quotedKeyword.ReplaceAllString(plainWords.Replace(pieces[i]), "$1")
+		pieces[i] = quotedKeyword().ReplaceAllString(plainWords.Replace(pieces[i]), "$1")
 	}
 	return strings.Join(pieces, "'")
 }

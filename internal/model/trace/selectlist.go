@@ -3,10 +3,10 @@ package trace
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/syntax"
 )
 
@@ -211,7 +211,7 @@ func (b *block) originsOf(value any) []origin {
 		}
 		// Anywhere else, x -> y reads the JSON in a column x.
 		arguments := n.Nodes("children")
-		if takesLambda.MatchString(n.Function()) && len(arguments) > 1 && arguments[1].Text("class") == "LAMBDA" {
+		if takesLambda().MatchString(n.Function()) && len(arguments) > 1 && arguments[1].Text("class") == "LAMBDA" {
 			others := asList(slices.Concat(arguments[:1], arguments[2:]))
 			return slices.Concat(origins, b.originsOf(others), b.originsOfLambda(arguments[1]))
 		}
@@ -225,7 +225,7 @@ func (b *block) originsOf(value any) []origin {
 	return distinctOrigins(origins)
 }
 
-var takesLambda = regexp.MustCompile(`^(list_|array_)?(transform|apply|filter|reduce)$`)
+var takesLambda = lazy.Regexp(`^(list_|array_)?(transform|apply|filter|reduce)$`)
 
 func (b *block) originsOfLambda(lambda node) []origin {
 	around := b.parameters

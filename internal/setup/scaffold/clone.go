@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/git-jin/git-jin/afs"
@@ -14,12 +13,13 @@ import (
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/files"
 	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
 
 // notAnAddress matches what git would take for an option, or for a program to run, as in ext::COMMAND.
-var notAnAddress = regexp.MustCompile(`^(-|[\w+.-]*::)`)
+var notAnAddress = lazy.Regexp(`^(-|[\w+.-]*::)`)
 
 const addressHint = "give an https:// or ssh address, or a path"
 
@@ -27,7 +27,7 @@ const addressHint = "give an https:// or ssh address, or a path"
 // empty dir is made from the url. If only the DLZ fails, the AFS stays, and is
 // returned with the error.
 func Clone(ctx context.Context, url, dir string, withDLZ bool, reporter *ui.Reporter) (*Result, error) {
-	if url == "" || notAnAddress.MatchString(url) {
+	if url == "" || notAnAddress().MatchString(url) {
 		return nil, diag.Errorf(diag.Usage, "%q is no repository's address", url).WithHint(addressHint)
 	}
 	if dir == "" {
@@ -104,7 +104,7 @@ func cloneRepo(ctx context.Context, store, url, dir string, reporter *ui.Reporte
 }
 
 func cloneDLZ(ctx context.Context, t *tenant.Tenant, contract *afs.Contract, result *Result) error {
-	if notAnAddress.MatchString(contract.DLZ.URL) {
+	if notAnAddress().MatchString(contract.DLZ.URL) {
 		return diag.Errorf(diag.ContractInvalid, "dlz.url %q is no repository's address", contract.DLZ.URL).At(contract.Path, 0).
 			WithHint(addressHint)
 	}

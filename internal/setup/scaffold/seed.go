@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/git-jin/git-jin/internal/rule"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 )
 
@@ -44,8 +44,8 @@ channels: []
 }
 
 var (
-	accents   = regexp.MustCompile(`\p{Mn}`)
-	notInAnID = regexp.MustCompile(`[^a-z0-9]+`)
+	accents   = lazy.Regexp(`\p{Mn}`)
+	notInAnID = lazy.Regexp(`[^a-z0-9]+`)
 )
 
 // idFrom makes a tenant's id of any name: "Zürich Süd" gives zurich_sud.
@@ -54,8 +54,8 @@ func idFrom(name string) string {
 		return name
 	}
 	const longest = 40
-	plain := accents.ReplaceAllString(norm.NFD.String(strings.ToLower(name)), "")
-	id := notInAnID.ReplaceAllString(plain, "_")
+	plain := accents().ReplaceAllString(norm.NFD.String(strings.ToLower(name)), "")
+	id := notInAnID().ReplaceAllString(plain, "_")
 	id = strings.Trim(id[:min(len(id), longest)], "_")
 	if rule.ID("tenant", id) != nil {
 		return strings.TrimSuffix("tenant_"+id, "_")

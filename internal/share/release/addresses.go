@@ -3,19 +3,19 @@ package release
 import (
 	"context"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/git-jin/git-jin/afs"
 	"github.com/git-jin/git-jin/internal/sys/git"
 	"github.com/git-jin/git-jin/internal/sys/github"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
 
-var actionAddress = regexp.MustCompile(`^([\w.-]+(/[\w.-]+)+@[\w./+-]+|\./[\w./-]*)$`)
+var actionAddress = lazy.Regexp(`^([\w.-]+(/[\w.-]+)+@[\w./+-]+|\./[\w./-]*)$`)
 
 // IsAction reports whether text can stand after uses: in a workflow.
-func IsAction(text string) bool { return actionAddress.MatchString(text) }
+func IsAction(text string) bool { return actionAddress().MatchString(text) }
 
 // DLZRepository is the DLZ's OWNER/NAME by the contract or by its own remote, or "".
 func DLZRepository(ctx context.Context, t *tenant.Tenant, c *afs.Contract) string {

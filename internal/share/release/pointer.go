@@ -6,10 +6,10 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 const pointerVersion = 1
@@ -36,16 +36,16 @@ func newPointer(b *Bundle, root, folder string) *pointer {
 }
 
 var (
-	commitID  = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
-	plainName = regexp.MustCompile(`^[\w-][\w.-]*$`)
+	commitID  = lazy.Regexp(`^[0-9a-f]{40,64}$`)
+	plainName = lazy.Regexp(`^[\w-][\w.-]*$`)
 )
 
 // sound reports whether the pointer is a tenant's, and leads only into its own commit's folder.
 func (p *pointer) sound(tenant string) bool {
 	return p.SchemaVersion == pointerVersion && p.Tenant == tenant &&
-		commitID.MatchString(p.Commit) && (p.Root == "" || commitID.MatchString(p.Root)) &&
-		p.Folder == Tag(p.Commit)+"/"+path.Base(p.Folder) && plainName.MatchString(path.Base(p.Folder)) &&
-		!slices.ContainsFunc(p.Files, func(f File) bool { return !plainName.MatchString(f.Name) })
+		commitID().MatchString(p.Commit) && (p.Root == "" || commitID().MatchString(p.Root)) &&
+		p.Folder == Tag(p.Commit)+"/"+path.Base(p.Folder) && plainName().MatchString(path.Base(p.Folder)) &&
+		!slices.ContainsFunc(p.Files, func(f File) bool { return !plainName().MatchString(f.Name) })
 }
 
 // read returns the pointer under a key with its version, or nil if there is none.

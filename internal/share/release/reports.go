@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"context"
 	"path/filepath"
-	"regexp"
 
 	"github.com/git-jin/git-jin/internal/model/reportfile"
 	"github.com/git-jin/git-jin/internal/share/report"
 	"github.com/git-jin/git-jin/internal/share/report/page"
 	"github.com/git-jin/git-jin/internal/store/kls"
 	"github.com/git-jin/git-jin/internal/sys/files"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // LeftOut is a report that a release lacks, with the held-back tables that it reads.
@@ -20,7 +20,7 @@ type LeftOut struct {
 }
 
 // GitHub would rename an asset that has one of these characters.
-var unsafeInAsset = regexp.MustCompile(`[^\w.-]`)
+var unsafeInAsset = lazy.Regexp(`[^\w.-]`)
 
 // addReports runs, on the packed KLS, the reports that read only released tables.
 func (b *Bundle) addReports(ctx context.Context, from Source, packed, memoryLimit string) error {
@@ -52,7 +52,7 @@ func (b *Bundle) addReports(ctx context.Context, from Source, packed, memoryLimi
 		if err := page.HTML(&html, document); err != nil {
 			return err
 		}
-		path := filepath.Join(b.dir, freeName("report-"+unsafeInAsset.ReplaceAllString(file.ID, "_"), taken)+".html")
+		path := filepath.Join(b.dir, freeName("report-"+unsafeInAsset().ReplaceAllString(file.ID, "_"), taken)+".html")
 		if err := files.Write(path, html.Bytes()); err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package release
 import (
 	"context"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/duck"
 	"github.com/git-jin/git-jin/internal/sys/files"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // index is the manifest of a release as Parquet files or as a workbook.
@@ -115,11 +115,11 @@ func (b *Bundle) addFile(
 	return entries, nil
 }
 
-var unsafeInName = regexp.MustCompile(`[^\pL\pN_.-]`)
+var unsafeInName = lazy.Regexp(`[^\pL\pN_.-]`)
 
 // freeName makes a file's name that is not taken yet, even where letter case does not count.
 func freeName(name string, taken map[string]bool) string {
-	safe := unsafeInName.ReplaceAllString(name, "_")
+	safe := unsafeInName().ReplaceAllString(name, "_")
 	if strings.HasPrefix(safe, ".") {
 		safe = "_" + safe
 	}

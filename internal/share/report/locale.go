@@ -2,7 +2,6 @@ package report
 
 import (
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,6 +9,8 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 	"golang.org/x/text/number"
+
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // Locale is how a language writes numbers. The symbols are CLDR's; the digits never pass through a float.
@@ -19,7 +20,7 @@ type Locale struct {
 	last, others int
 }
 
-var plainNumber = regexp.MustCompile(`^(-?)(\d+)(?:\.(\d+))?([eE][-+]?\d+)?$`)
+var plainNumber = lazy.Regexp(`^(-?)(\d+)(?:\.(\d+))?([eE][-+]?\d+)?$`)
 
 // LocaleOf reads the symbols off a sample, since x/text does not export them.
 func LocaleOf(name string) Locale {
@@ -48,7 +49,7 @@ func LocaleOf(name string) Locale {
 
 // Number writes an exact number with the locale's symbols. Anything else, such as NaN, stays as it is.
 func (l Locale) Number(exact string) string {
-	parts := plainNumber.FindStringSubmatch(exact)
+	parts := plainNumber().FindStringSubmatch(exact)
 	if parts == nil {
 		return exact
 	}
@@ -73,7 +74,7 @@ func (l Locale) Number(exact string) string {
 // Rounded gives an exact number so many decimals, with halves away from zero as in a spreadsheet.
 // It reports false for what is no number, such as NaN.
 func Rounded(exact string, decimals int, asPercent bool) (string, bool) {
-	if !plainNumber.MatchString(exact) {
+	if !plainNumber().MatchString(exact) {
 		return exact, false
 	}
 	value, ok := new(big.Rat).SetString(exact)

@@ -3,7 +3,6 @@ package report
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/git-jin/git-jin/internal/store/kls"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
@@ -163,10 +163,10 @@ func checks(d *Document, withRows bool) []Check {
 	}
 }
 
-var plainWord = regexp.MustCompile(`^\w[\w.-]*$`)
+var plainWord = lazy.Regexp(`^\w[\w.-]*$`)
 
 func shellWord(word string) string {
-	if plainWord.MatchString(word) {
+	if plainWord().MatchString(word) {
 		return word
 	}
 	return "'" + reportfile.Folder + "/" + strings.ReplaceAll(word, "'", `'\''`) + ".md'"

@@ -10,18 +10,15 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/git-jin/git-jin/internal/store/kls"
 	"github.com/git-jin/git-jin/internal/sys/duck"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // DuckDB would write the first as doubles, and cut the others short. A quoted name is matched only to be passed over.
-var lossyInParquet = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"(?:[^"]|"")*"|'(?:[^']|'')*'|\b(U?HUGEINT|BIGNUM|INTERVAL|TIME WITH TIME ZONE)\b`)
-})
+var lossyInParquet = lazy.Regexp(`"(?:[^"]|"")*"|'(?:[^']|'')*'|\b(U?HUGEINT|BIGNUM|INTERVAL|TIME WITH TIME ZONE)\b`)
 
 // ParquetType is the type nearest to a DuckDB type that keeps its values exact in Parquet.
 func ParquetType(kind string) string {

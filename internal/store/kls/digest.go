@@ -2,13 +2,13 @@ package kls
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/sys/duck"
 	"github.com/git-jin/git-jin/internal/sys/files"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // Content is what a table holds.
@@ -33,11 +33,11 @@ func (c Content) InOrder(measured Content) bool {
 // hashedAsIs are the types for which DuckDB's hash() tells all values apart, bar
 // chance. It gives one hash for [] and NULL, for a month and 30 days, and for 0
 // and -1 in 128 bits, so every other type is hashed as text.
-var hashedAsIs = regexp.MustCompile(`^(VARCHAR|BLOB|BOOLEAN|U?(TINYINT|SMALLINT|INTEGER|BIGINT)|DATE|TIME|TIMESTAMP( WITH TIME ZONE)?|DECIMAL\((\d|1[0-8]),\d+\))$`)
+var hashedAsIs = lazy.Regexp(`^(VARCHAR|BLOB|BOOLEAN|U?(TINYINT|SMALLINT|INTEGER|BIGINT)|DATE|TIME|TIMESTAMP( WITH TIME ZONE)?|DECIMAL\((\d|1[0-8]),\d+\))$`)
 
 // lossyAsText finds the types, at any depth, of which two values can have one text. That of a UNION lacks its tag and
 // that of a VARIANT its type, an array does not quote its texts, and the offset +01:00:30 is printed as +01:30.
-var lossyAsText = regexp.MustCompile(`UNION\(|VARIANT|\[\d+\]|TIME WITH TIME ZONE`)
+var lossyAsText = lazy.Regexp(`UNION\(|VARIANT|\[\d+\]|TIME WITH TIME ZONE`)
 
 // sortKey tells apart the values that lossyAsText is about. It makes one of 0.0 and -0.0, which their text does not.
 func sortKey(name string) string { return "create_sort_key(" + name + ", 'ASC NULLS LAST')" }
@@ -47,11 +47,11 @@ func Exact(c duck.Column) string {
 	switch name := duck.Ident(c.Name); {
 	case c.Type == "VARCHAR":
 		return name + ` COLLATE "binary"`
-	case hashedAsIs.MatchString(c.Type):
+	case hashedAsIs().MatchString(c.Type):
 		return name
 	case c.IsFloat():
 		return "if(isnan(" + name + "), 'nan', " + name + "::VARCHAR)"
-	case lossyAsText.MatchString(c.Type):
+	case lossyAsText().MatchString(c.Type):
 		text := "coalesce(" + name + "::VARCHAR, 'NULL') || ' #' || left(md5(" + sortKey(name) + "), 16)"
 		return "if(" + name + " IS NULL, NULL, " + text + `) COLLATE "binary"`
 	default:
@@ -94,12 +94,12 @@ func measure(ctx context.Context, q duck.Querier, table string, exact bool, posi
 	var values []string
 	for _, c := range columns {
 		switch name := duck.Ident(c.Name); {
-		case hashedAsIs.MatchString(c.Type):
+		case hashedAsIs().MatchString(c.Type):
 			values = append(values, name)
 		case c.IsFloat():
 			// hash() makes one of 0.0 and -0.0. The sign of a NaN is left out: it differs between CPUs.
 			values = append(values, name, "signbit("+name+") AND NOT isnan("+name+")")
-		case exact && lossyAsText.MatchString(c.Type):
+		case exact && lossyAsText().MatchString(c.Type):
 			values = append(values, name+"::VARCHAR", sortKey(name))
 		default:
 			values = append(values, name+"::VARCHAR")

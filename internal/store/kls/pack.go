@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec" //nolint:depguard // this starts our own binary, which is neither git nor a user's script
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/duck"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // Packing describes a new KLS that holds the tables of a manifest and no trace of any other row.
@@ -132,7 +132,7 @@ func (p Packing) eachTable(work func(i int, t *Table) error) error {
 }
 
 // lostInParquet matches the types whose values Parquet would round or refuse. They travel as text.
-var lostInParquet = regexp.MustCompile(`\b(U?HUGEINT|INTERVAL|BIT|BIGNUM|TIME WITH TIME ZONE|TIME_NS|TIMESTAMP_M?S)\b`)
+var lostInParquet = lazy.Regexp(`\b(U?HUGEINT|INTERVAL|BIT|BIGNUM|TIME WITH TIME ZONE|TIME_NS|TIMESTAMP_M?S)\b`)
 
 // handOver writes the files from which the writer works.
 func (p Packing) handOver(ctx context.Context) error {
@@ -169,7 +169,7 @@ func export(ctx context.Context, db *duck.DB, t *Table, path string) error {
 	values := make([]string, len(t.Columns))
 	for i, c := range t.Columns {
 		values[i] = duck.Ident(c.Name)
-		if lostInParquet.MatchString(c.Type) {
+		if lostInParquet().MatchString(c.Type) {
 			values[i] += "::VARCHAR"
 		}
 		values[i] += fmt.Sprintf(" AS c%d", i)

@@ -4,13 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
 
 	duckdb "github.com/duckdb/duckdb-go/v2"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // Problem is an error of DuckDB's, taken apart.
@@ -49,13 +49,13 @@ func (p Problem) Offset() int {
 }
 
 // diskFull finds the system's words in the errors of other kinds that a failed commit or checkpoint gives.
-var diskFull = regexp.MustCompile(`": (No space left on device|Dis[ck] quota exceeded|File too large)`)
+var diskFull = lazy.Regexp(`": (No space left on device|Dis[ck] quota exceeded|File too large)`)
 
 // ownCatalogue finds the suggestion of one of DuckDB's own views, which it makes when no table has a like name.
-var ownCatalogue = regexp.MustCompile(`^Did you mean "(\w+\.)*(pg_|sqlite_|duckdb_|pragma_|information_schema\.)`)
+var ownCatalogue = lazy.Regexp(`^Did you mean "(\w+\.)*(pg_|sqlite_|duckdb_|pragma_|information_schema\.)`)
 
 // outOfMemory does the same for a lack of memory.
-var outOfMemory = regexp.MustCompile(`(?i)(failed to|could not) (allocate|pin) (data|block) of|std::bad_alloc`)
+var outOfMemory = lazy.Regexp(`(?i)(failed to|could not) (allocate|pin) (data|block) of|std::bad_alloc`)
 
 // The fault for SQL that is TooDeep.
 const (
@@ -90,11 +90,11 @@ func Fault(err error) *diag.Error {
 	switch {
 	case errors.Is(err, context.Canceled) || strings.EqualFold(p.Kind, "interrupt"):
 		return diag.Errorf(diag.Interrupted, "interrupted")
-	case p.Kind == "Out of Memory" || outOfMemory.MatchString(message):
+	case p.Kind == "Out of Memory" || outOfMemory().MatchString(message):
 		return OutOfMemory(message)
 	case TooDeep(message):
 		return diag.Errorf(diag.LimitExceeded, "%s", TooDeepMessage).WithHint("%s", TooDeepHint)
-	case p.Kind == "IO" || diskFull.MatchString(message):
+	case p.Kind == "IO" || diskFull().MatchString(message):
 		return diag.Errorf(diag.StorageUnavailable, "%s", message).WithHint("check free disk space and permissions, then run it again")
 	case p.Kind == "Permission":
 		return diag.Errorf(diag.ForbiddenIO, "%s", message).WithHint("SQL reads tables only; bring a file in with `git jin pin`")
@@ -102,7 +102,7 @@ func Fault(err error) *diag.Error {
 	fault := diag.Errorf(diag.ModelFailure, "%s", message)
 	for line := range strings.Lines(rest) {
 		line = strings.TrimSpace(line)
-		if line != "" && len(fault.Details) < 8 && !ownCatalogue.MatchString(line) {
+		if line != "" && len(fault.Details) < 8 && !ownCatalogue().MatchString(line) {
 			fault.WithDetail("%s", line)
 		}
 	}

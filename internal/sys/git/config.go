@@ -5,10 +5,11 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // Setting is one value in git's configuration.
@@ -122,14 +123,14 @@ func (r *Repo) HooksDir(ctx context.Context) (string, error) {
 	return dir, err
 }
 
-var hookEventKey = regexp.MustCompile(`^hook\.(.+)\.event$`)
+var hookEventKey = lazy.Regexp(`^hook\.(.+)\.event$`)
 
 // withoutHooks prepares a run of git that starts no hook, whether it is a file or is set in the configuration.
 func (r *Repo) withoutHooks(ctx context.Context, args ...string) *command {
 	c := r.command("-c", "core.hooksPath="+os.DevNull)
 	settings, _ := r.Settings(ctx) // a broken configuration fails the command too
 	for _, setting := range settings {
-		if hookEventKey.MatchString(setting.Key) {
+		if hookEventKey().MatchString(setting.Key) {
 			c.with("-c", strings.TrimSuffix(setting.Key, ".event")+".enabled=false")
 		}
 	}

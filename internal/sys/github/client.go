@@ -7,13 +7,13 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 	"github.com/git-jin/git-jin/internal/sys/version"
 )
@@ -35,10 +35,10 @@ type Client struct {
 	transport   http.RoundTripper
 }
 
-var repositoryName = regexp.MustCompile(`^[\w-][\w.-]*/[\w.-]*[\w-][\w.-]*$`)
+var repositoryName = lazy.Regexp(`^[\w-][\w.-]*/[\w.-]*[\w-][\w.-]*$`)
 
 // IsRepository reports whether name has the form OWNER/NAME.
-func IsRepository(name string) bool { return repositoryName.MatchString(name) }
+func IsRepository(name string) bool { return repositoryName().MatchString(name) }
 
 // New makes a client. Without a token it can only read a public repository.
 func New(apiURL, repository, token string) (*Client, error) {

@@ -2,8 +2,9 @@ package github
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // Remote is where a git remote's address says that a repository is.
@@ -15,7 +16,7 @@ type Remote struct {
 }
 
 // scpAddress is git's short form of ssh: user@host:path.
-var scpAddress = regexp.MustCompile(`^(?:[^@/]+@)?([^:/]+):(.*)$`)
+var scpAddress = lazy.Regexp(`^(?:[^@/]+@)?([^:/]+):(.*)$`)
 
 // ParseRemote reads any address that git takes. A password in it is dropped.
 func ParseRemote(address string) Remote {
@@ -29,7 +30,7 @@ func ParseRemote(address string) Remote {
 		case u.Host != "":
 			r.Site = "https://" + strings.TrimPrefix(u.Hostname(), "ssh.")
 		}
-	} else if parts := scpAddress.FindStringSubmatch(address); parts != nil {
+	} else if parts := scpAddress().FindStringSubmatch(address); parts != nil {
 		r.Site, path = "https://"+strings.TrimPrefix(parts[1], "ssh."), parts[2]
 	}
 	steps := strings.Split(strings.Trim(strings.TrimSuffix(strings.TrimRight(path, "/"), ".git"), "/"), "/")

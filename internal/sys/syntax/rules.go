@@ -1,6 +1,6 @@
 package syntax
 
-import "regexp"
+import "github.com/git-jin/git-jin/internal/sys/lazy"
 
 // tableFunctions are those that compute rows from their arguments alone.
 var tableFunctions = []string{"range", "generate_series", "unnest", "json_each", "json_tree", "repeat", "repeat_row"}
@@ -12,7 +12,7 @@ var listAggregates = []string{"list_aggregate", "list_aggr", "array_aggregate", 
 var catalogFunctions = []string{"json_serialize_plan", "pg_get_viewdef", "pg_get_constraintdef", "get_block_size", "format_type"}
 
 // reachesOut finds a statement that touches a file or a setting. It only picks the type of an error.
-var reachesOut = regexp.MustCompile(`(?im)(^|;)\s*(copy|attach|detach|export|import|install|load|set|reset|pragma|call)\b`)
+var reachesOut = lazy.Regexp(`(?im)(^|;)\s*(copy|attach|detach|export|import|install|load|set|reset|pragma|call)\b`)
 
 const (
 	catalogHint = "a model reads source tables, models, note_registry and bookmark_registry"

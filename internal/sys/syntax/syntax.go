@@ -123,7 +123,7 @@ func Analyse(ctx context.Context, q duck.Querier, sql string) (Facts, error) {
 
 // notOneSelect tells a statement that reaches for a file or a setting from one that is merely misplaced.
 func notOneSelect(sql string) diag.Type {
-	if reachesOut.MatchString(sql) {
+	if reachesOut().MatchString(sql) {
 		return diag.ForbiddenIO
 	}
 	return diag.ModelFailure

@@ -4,12 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/duck"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // sumTag starts the text that marks a sum, so that it can be found again in the plan.
@@ -92,12 +92,12 @@ var exactFunctions = strings.Fields(`+ - * || ~~ !~~ count count_star sum min ma
 	right substring replace length year month day date_trunc strftime`)
 
 // exactType matches the types in which equal values are the same, and that no arithmetic turns into a float.
-var exactType = regexp.MustCompile(`(?i)^(VARCHAR|TEXT|BOOLEAN|U?(TINYINT|SMALLINT|INT|INTEGER|BIGINT)|HUGEINT|DATE|` +
+var exactType = lazy.Regexp(`(?i)^(VARCHAR|TEXT|BOOLEAN|U?(TINYINT|SMALLINT|INT|INTEGER|BIGINT)|HUGEINT|DATE|` +
 	`TIMESTAMP( WITH TIME ZONE)?|DECIMAL(\(\d+,\d+\))?|NULL)$`)
 
 // HaveExactTypes reports whether a query that is Facts.Exact is safe on such columns, with no need of a plan.
 func HaveExactTypes(columns []duck.Column) bool {
-	return !slices.ContainsFunc(columns, func(c duck.Column) bool { return !exactType.MatchString(c.Type) })
+	return !slices.ContainsFunc(columns, func(c duck.Column) bool { return !exactType().MatchString(c.Type) })
 }
 
 // staysExact reports whether one part of a tree is known to bring in no other type than those.
@@ -106,9 +106,9 @@ func staysExact(n Node) bool {
 	case "FUNCTION", "WINDOW":
 		return slices.Contains(exactFunctions, n.Function())
 	case "CAST":
-		return exactType.MatchString(n.Object("cast_type").Text("id"))
+		return exactType().MatchString(n.Object("cast_type").Text("id"))
 	case "CONSTANT":
-		return exactType.MatchString(n.Object("value").Object("type").Text("id"))
+		return exactType().MatchString(n.Object("value").Object("type").Text("id"))
 	}
 	return true
 }

@@ -2,19 +2,19 @@ package ui
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // markup matches what Markdown could act on. An underscore between two letters or digits is inert.
-var markup = regexp.MustCompile("[\\pL\\pN](?:_+[\\pL\\pN]+)+|[\\\\`*_\\[\\]<>|~&$#]")
+var markup = lazy.Regexp("[\\pL\\pN](?:_+[\\pL\\pN]+)+|[\\\\`*_\\[\\]<>|~&$#]")
 
 // Markdown spells text so that it shows as itself within a line or a table cell.
 func Markdown(text string) string {
-	return markup.ReplaceAllStringFunc(escape(text, ""), func(match string) string {
+	return markup().ReplaceAllStringFunc(escape(text, ""), func(match string) string {
 		if len(match) > 1 {
 			return match
 		}

@@ -2,11 +2,12 @@ package yamldoc
 
 import (
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 func (d *decoder) scalar(node *yaml.Node, into reflect.Value, name string) bool {
@@ -59,7 +60,7 @@ func (d *decoder) untyped(node *yaml.Node, into reflect.Value, name string) {
 	into.Set(value)
 }
 
-var plainFraction = regexp.MustCompile(`^[-+]?(0|[1-9]\d*)?\.\d+([eE][-+]?\d+)?$`)
+var plainFraction = lazy.Regexp(`^[-+]?(0|[1-9]\d*)?\.\d+([eE][-+]?\d+)?$`)
 
 // scalarType keeps as text what YAML would change: 007 is no octal number, and
 // a long id is no rounded float.
@@ -72,7 +73,7 @@ func scalarType(node *yaml.Node) reflect.Type {
 			return reflect.TypeFor[int]()
 		}
 	case "!!float":
-		if plainFraction.MatchString(node.Value) {
+		if plainFraction().MatchString(node.Value) {
 			return reflect.TypeFor[float64]()
 		}
 	}

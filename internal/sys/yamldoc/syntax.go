@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
 	"sort"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // checkText finds the faults that the parser would misname.
@@ -54,7 +54,7 @@ func documents(content []byte) (root, second *yaml.Node, err error) {
 	}
 }
 
-var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+var parserMessage = lazy.Regexp(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
 // syntaxHints pairs a piece of the parser's message with its usual cause.
 var syntaxHints = [][2]string{
@@ -71,7 +71,7 @@ var syntaxHints = [][2]string{
 }
 
 func syntaxFault(file string, content []byte, err error) *diag.Error {
-	parts := parserMessage.FindStringSubmatch(err.Error())
+	parts := parserMessage().FindStringSubmatch(err.Error())
 	number, _ := strconv.Atoi(parts[1])
 	problem := parts[2]
 	if strings.Contains(problem, "exceeded max depth") {

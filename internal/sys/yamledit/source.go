@@ -1,11 +1,12 @@
 package yamledit
 
 import (
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // source finds nodes in their text. The parser tells only where each one starts.
@@ -20,14 +21,14 @@ type source struct {
 const blanks = " \t\r\n\u0085\u2028\u2029"
 
 var (
-	lineBreak  = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
-	properties = regexp.MustCompile(`^(?:\s*[&!][^\s,\[\]{}]*)+`)
-	quoted     = regexp.MustCompile(`^(?s:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`)
+	lineBreak  = lazy.Regexp("\r\n|[\r\n\u0085\u2028\u2029]")
+	properties = lazy.Regexp(`^(?:\s*[&!][^\s,\[\]{}]*)+`)
+	quoted     = lazy.Regexp(`^(?s:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`)
 )
 
 func newSource(text string, root *yaml.Node) *source {
 	s := &source{text: text, root: root, lines: []int{0}, newline: "\n"}
-	for _, span := range lineBreak.FindAllStringIndex(text, -1) {
+	for _, span := range lineBreak().FindAllStringIndex(text, -1) {
 		s.lines = append(s.lines, span[1])
 	}
 	if 2*strings.Count(text, "\r\n") > strings.Count(text, "\n") {
@@ -54,7 +55,7 @@ func (s *source) afterProperties(n *yaml.Node) int {
 	if n.Anchor == "" && n.Style&yaml.TaggedStyle == 0 {
 		return at
 	}
-	return at + len(properties.FindString(s.text[at:]))
+	return at + len(properties().FindString(s.text[at:]))
 }
 
 // body is where a node begins, without its anchor and tag.
@@ -97,7 +98,7 @@ func (s *source) end(n *yaml.Node) int {
 func (s *source) scalarEnd(n *yaml.Node) int {
 	switch {
 	case n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
-		return s.body(n) + len(quoted.FindString(s.text[s.body(n):]))
+		return s.body(n) + len(quoted().FindString(s.text[s.body(n):]))
 	case !isLiteral(n) && n.Value == "":
 		return s.afterProperties(n)
 	case !isLiteral(n):

@@ -3,12 +3,13 @@ package yamledit
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 // Map is a map whose keys keep their order.
@@ -172,10 +173,10 @@ func (s style) flowEntries(n *yaml.Node) string {
 }
 
 // notPlain matches what is syntax, and what some parser reads as a boolean or a number.
-var notPlain = regexp.MustCompile(`^[^\pL\pN_/(]|: | #|[ :]$|^(?i:y|n|yes|no|on|off|[0-9][0-9_:.eE+-]*)$`)
+var notPlain = lazy.Regexp(`^[^\pL\pN_/(]|: | #|[ :]$|^(?i:y|n|yes|no|on|off|[0-9][0-9_:.eE+-]*)$`)
 
 func suitsPlain(text string, inFlow bool) bool {
-	return !notPlain.MatchString(text) && (!inFlow || !strings.ContainsAny(text, ",[]{}:?")) &&
+	return !notPlain().MatchString(text) && (!inFlow || !strings.ContainsAny(text, ",[]{}:?")) &&
 		!strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) &&
 		(&yaml.Node{Kind: yaml.ScalarNode, Value: text}).ShortTag() == "!!str"
 }

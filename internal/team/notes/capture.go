@@ -3,7 +3,6 @@ package notes
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/git-jin/git-jin/internal/store/sis"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/team/notebook"
 	"github.com/git-jin/git-jin/internal/tenant"
 )
@@ -195,14 +195,14 @@ func RemoveBookmark(ctx context.Context, t *tenant.Tenant, by Editor, target str
 // longestID leaves room for the extension in a file's name.
 const longestID = 200
 
-var notInID = regexp.MustCompile(`[^a-z0-9_-]+`)
+var notInID = lazy.Regexp(`[^a-z0-9_-]+`)
 
 func checkID(what, id string) error {
-	if id != "" && len(id) <= longestID && !notInID.MatchString(id) {
+	if id != "" && len(id) <= longestID && !notInID().MatchString(id) {
 		return nil
 	}
 	fault := diag.Errorf(diag.Usage, "%q cannot be the id of a %s", id, what).WithHint("use 1 to %d of a-z, 0-9, _ and -", longestID)
-	if near := strings.Trim(notInID.ReplaceAllString(strings.ToLower(id), "-"), "-"); near != "" && len(near) <= longestID {
+	if near := strings.Trim(notInID().ReplaceAllString(strings.ToLower(id), "-"), "-"); near != "" && len(near) <= longestID {
 		fault.Hint += ", such as " + near
 	}
 	return fault

@@ -7,12 +7,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/ui"
 	"github.com/git-jin/git-jin/internal/tenant"
 	"github.com/git-jin/git-jin/internal/tenant/packfile"
@@ -115,9 +115,9 @@ func (s *source) commit(name string) string {
 }
 
 var (
-	shortID = regexp.MustCompile(`^[0-9a-f]{4,40}$`)
+	shortID = lazy.Regexp(`^[0-9a-f]{4,40}$`)
 	// versionTag splits v1.2-rc1 into v, 1.2 and -rc1.
-	versionTag = regexp.MustCompile(`^(\D*)(\d+(?:[._-]\d+)*)(.*)$`)
+	versionTag = lazy.Regexp(`^(\D*)(\d+(?:[._-]\d+)*)(.*)$`)
 )
 
 // choose finds the commit that rev names, or else the one that follows on from what the tenant has.
@@ -144,13 +144,13 @@ func (s *source) successor(ctx context.Context, has *packfile.Lock) (string, err
 	if strings.HasPrefix(has.Commit, has.Rev) && s.commit(tags+has.Rev) == "" {
 		return "", nil
 	}
-	current := versionTag.FindStringSubmatch(has.Rev)
+	current := versionTag().FindStringSubmatch(has.Rev)
 	if current == nil {
 		return has.Rev, nil
 	}
 	later, err := s.repo.RefsByVersion(ctx, tags, has.Commit)
 	for _, tag := range later {
-		parts := versionTag.FindStringSubmatch(tag)
+		parts := versionTag().FindStringSubmatch(tag)
 		if parts != nil && parts[1] == current[1] && parts[3] == "" {
 			return tag, nil
 		}
@@ -175,7 +175,7 @@ func (s *source) resolve(ctx context.Context, rev string) (string, error) {
 		commit = s.commit(tags + rev)
 	case slices.Contains(branchNames, rev):
 		commit = s.commit(branches + rev)
-	case shortID.MatchString(rev) && s.commit(rev) != "":
+	case shortID().MatchString(rev) && s.commit(rev) != "":
 		holders, err := s.repo.RefsByVersion(ctx, mirror, s.commit(rev))
 		if err != nil {
 			return "", err

@@ -3,13 +3,13 @@ package packfile
 
 import (
 	"io/fs"
-	"regexp"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/git-jin/git-jin/internal/rule"
 	"github.com/git-jin/git-jin/internal/sys/diag"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 	"github.com/git-jin/git-jin/internal/sys/yamldoc"
 )
 
@@ -75,7 +75,7 @@ type Lock struct {
 	Commit string `yaml:"commit" json:"commit"`
 }
 
-var commitID = regexp.MustCompile(`^[0-9a-f]{40}$`)
+var commitID = lazy.Regexp(`^[0-9a-f]{40}$`)
 
 // LoadLock reads pack.lock. Where there is none, errors.Is(err, fs.ErrNotExist) holds.
 func LoadLock(fsys fs.FS) (*Lock, error) {
@@ -83,7 +83,7 @@ func LoadLock(fsys fs.FS) (*Lock, error) {
 	if err := yamldoc.Read(fsys, LockFile, lock); err != nil {
 		return nil, err
 	}
-	if lock.URL == "" || !commitID.MatchString(lock.Commit) {
+	if lock.URL == "" || !commitID().MatchString(lock.Commit) {
 		return nil, diag.Errorf(diag.ContractInvalid, "it needs the pack's url, and the whole id of a commit").
 			At(LockFile, 1).WithHint("see what changed it with `git log -p -- %s`", LockFile)
 	}

@@ -2,7 +2,6 @@ package page
 
 import (
 	"html/template"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,12 +14,13 @@ import (
 	"github.com/yuin/goldmark/util"
 
 	"github.com/git-jin/git-jin/internal/share/report"
+	"github.com/git-jin/git-jin/internal/sys/lazy"
 )
 
 var (
 	// Tags are matched too, so that a placeholder within one is passed over.
-	tagOrPlaceholder = regexp.MustCompile(`<[^>]*>|` + report.PlaceholderStart + `\d+` + report.PlaceholderEnd)
-	followable       = regexp.MustCompile(`(?i)^(https?://|mailto:|#)`)
+	tagOrPlaceholder = lazy.Regexp(`<[^>]*>|` + report.PlaceholderStart + `\d+` + report.PlaceholderEnd)
+	followable       = lazy.Regexp(`(?i)^(https?://|mailto:|#)`)
 )
 
 // markdown has no parsers for raw HTML, which therefore stays text.
@@ -47,7 +47,7 @@ func proseOf(written string, values []*block) (template.HTML, error) {
 	unlink(tree, source)
 	var rendered strings.Builder
 	err := markdown.Renderer().Render(&rendered, source, tree)
-	filled := tagOrPlaceholder.ReplaceAllStringFunc(rendered.String(), func(found string) string {
+	filled := tagOrPlaceholder().ReplaceAllStringFunc(rendered.String(), func(found string) string {
 		index, notNumber := strconv.Atoi(strings.Trim(found, report.PlaceholderStart+report.PlaceholderEnd))
 		if notNumber != nil || index >= len(values) || err != nil {
 			return found
@@ -69,9 +69,9 @@ func unlink(parent ast.Node, source []byte) {
 		case *ast.Image:
 			keep = false
 		case *ast.Link:
-			keep = followable.Match(link.Destination)
+			keep = followable().Match(link.Destination)
 		case *ast.AutoLink:
-			keep = link.AutoLinkType == ast.AutoLinkEmail || followable.Match(link.URL(source))
+			keep = link.AutoLinkType == ast.AutoLinkEmail || followable().Match(link.URL(source))
 			if !keep {
 				node.AppendChild(node, ast.NewString(link.Label(source)))
 			}
