@@ -10,6 +10,7 @@ import (
 	"github.com/git-jin/git-jin/internal/ingest/script"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/team/notes"
+	"github.com/git-jin/git-jin/internal/team/pulse"
 	"github.com/git-jin/git-jin/internal/team/sync"
 )
 
@@ -47,6 +48,7 @@ func (s *Server) follow() {
 		if faults.Error() != told {
 			told = faults.Error()
 			s.terminal.Faults(faults.Err())
+			s.takePulse(s.life, pulse.Options{ForceFetch: true}) // or its beat of sync would go by an older fetch
 		}
 		select {
 		case <-s.life.Done():

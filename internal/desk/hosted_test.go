@@ -126,6 +126,10 @@ func TestAHostedDeskFollowsAndLosesNothingWithItsClone(t *testing.T) {
 	h.push("select nothing from nowhere")
 	author.sees(first, "/tables/beds", "cannot keep up")
 	h.push("select 'West' as ward, 7 as beds")
+	author.sees(first, "/tables/beds", "West")
+	must(t, os.Rename(h.remote, h.remote+".away"))
+	author.sees(first, "/system/pulse", "The remote does not answer")
+	must(t, os.Rename(h.remote+".away", h.remote))
 
 	cell := url.Values{"note": {"call"}, "cell": {"q"}, "text": {"Why seven?"}}
 	equal(t, "the save", author.save(first, "/cells", cell).status, http.StatusOK)
@@ -133,7 +137,6 @@ func TestAHostedDeskFollowsAndLosesNothingWithItsClone(t *testing.T) {
 	pulse := author.send(first, http.MethodGet, "/system/pulse", nil).body
 	equal(t, "a command on Pulse", strings.Contains(pulse, "git jin publish"), false)
 	equal(t, "an author's publish", author.save(first, "/system/publish", nil).status, http.StatusForbidden)
-	author.sees(first, "/tables/beds", "West")
 	equal(t, "the save of a signal", author.saveSignal(first, "beds").status, http.StatusSeeOther)
 
 	first.stop()
