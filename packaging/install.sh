@@ -15,4 +15,4 @@ install -m 755 "$binary" "$prefix/bin/git-jin"
 "$binary" completion fish >"$share/fish/vendor_conf.d/git-jin.fish"
 cp -R "$project/docs/." "$share/doc/git-jin/docs"
 rm -f "$share"/doc/git-jin/docs/*.go
-find "$project" -maxdepth 1 \( -name 'README*' -o -name 'LICEN[CS]E*' \) -exec cp {} "$share/doc/git-jin" \;
+find "$project" -maxdepth 1 \( -name 'README*' -o -name CHANGELOG.md -o -name 'LICEN[CS]E*' \) -exec cp {} "$share/doc/git-jin" \;
