@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
 	"github.com/git-jin/git-jin/internal/desk/browsertest"
 )
 

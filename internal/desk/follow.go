@@ -14,19 +14,11 @@ import (
 	"github.com/git-jin/git-jin/internal/team/sync"
 )
 
-// prepareData sees to it that a desk which follows shows, from its first page on, no more than it should.
-func (s *Server) prepareData(ctx context.Context) error {
-	if s.follower == nil {
-		return nil
-	}
-	s.data = &sync.Data{Tenant: s.t, Scripts: script.Policy{Run: s.scripts, Restore: true}, ForOthers: s.Hosted()}
-	return s.data.Withhold(ctx)
-}
-
 // follow keeps up with the remote and its releases until the desk stops. What keeps it from that is on every page,
 // and is told once on the terminal.
 func (s *Server) follow() {
 	const longestPull, longestPause = 30 * time.Minute, time.Minute
+	data := &sync.Data{Tenant: s.t, Scripts: script.Policy{Run: s.scripts, Restore: true}, ForOthers: s.Hosted()}
 	told := ""
 	pause := s.followEvery
 	for {
@@ -40,7 +32,7 @@ func (s *Server) follow() {
 		sisErr := notes.CheckSIS(s.life, s.t)
 		s.shutOut.Store(sisErr != nil)
 		// A release of the present HEAD may come although the remote does not answer.
-		faults := diag.All(errors.Join(err, sisErr, s.data.Refresh(s.life)))
+		faults := diag.All(errors.Join(err, sisErr, data.Refresh(s.life)))
 		if s.life.Err() != nil {
 			return
 		}

@@ -62,6 +62,9 @@ func (v *visit) frame() (f *frame, err error) {
 			f.ContractFaults = diag.All(err)
 		}
 	}
+	if v.follower != nil && v.Hosted() {
+		f.withholdWholeKLS()
+	}
 	if now := f.Head.Commit + f.BuildID(); v.seen.Swap(now) != now {
 		v.nudge()
 	}

@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-jin/git-jin/internal/build"
 	"github.com/git-jin/git-jin/internal/findings"
 	"github.com/git-jin/git-jin/internal/findings/theses"
 	"github.com/git-jin/git-jin/internal/ingest/extract"
 	"github.com/git-jin/git-jin/internal/ingest/inventory"
+	"github.com/git-jin/git-jin/internal/share/release"
 	"github.com/git-jin/git-jin/internal/store/kls"
 )
 
@@ -70,5 +72,15 @@ func (f *frame) hideHeldBackTotals(inv *inventory.Inventory) {
 				return total.Row == int64(own.Row) && total.Column == own.Column && fmt.Sprint(total.Stated) == own.Stated
 			})
 		})
+	}
+}
+
+// withholdWholeKLS keeps a hosted desk from showing more than the contract releases, whoever has built in its clone.
+// Under a contract with faults, only a release is shown.
+func (f *frame) withholdWholeKLS() {
+	isRelease := f.Build() != nil && f.Build().JinBuild == ""
+	holdsBack := f.Contract != nil && release.HoldsBackAny(f.Contract)
+	if holdsBack && !f.Subset() || f.Contract == nil && !isRelease {
+		f.KLS = &build.Status{}
 	}
 }

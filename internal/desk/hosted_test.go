@@ -149,7 +149,7 @@ func TestAHostedDeskFollowsAndLosesNothingWithItsClone(t *testing.T) {
 	holds(t, gittest.Run(t, h.remote, "log", "-1", "--patch"), "Author: Ward <ward@example.org>", "Why seven?")
 }
 
-func TestAnAuthorsSignalCannotBringOutWhatIsHeldBack(t *testing.T) {
+func TestNeitherASignalNorABuildBringsOutWhatIsHeldBack(t *testing.T) {
 	t.Parallel()
 	h := newHosting(t, servertest.NewDatabase(t))
 	h.analyst.Write("models/salaries.sql", "select 'North' as ward, 9 as salary")
@@ -166,6 +166,15 @@ func TestAnAuthorsSignalCannotBringOutWhatIsHeldBack(t *testing.T) {
 	equal(t, "a signal on salaries is saved", author.saveSignal(desk, "salaries").status == http.StatusSeeOther, false)
 	equal(t, "the remote's signals", gittest.Run(t, h.remote, "ls-tree", "main", "signals"), "")
 	equal(t, "the save of a signal on beds", author.saveSignal(desk, "beds").status, http.StatusSeeOther)
+
+	// With the release gone, nothing replaces a KLS that someone builds in the desk's clone.
+	must(t, os.RemoveAll(h.store))
+	author.sees(desk, "/tables/beds", "cannot keep up")
+	_, err = build.Make(t.Context(), desk.tenant, build.Options{})
+	must(t, err)
+	for _, path := range []string{"/tables/salaries/csv", "/sql/csv?q=from+salaries"} {
+		equal(t, path+" has rows", strings.Contains(author.send(desk, http.MethodGet, path, nil).body, "North,9"), false)
+	}
 }
 
 // saveSignal saves a signal that finds every ward of a table.

@@ -62,7 +62,6 @@ type Server struct {
 
 	// follower is nil unless the desk follows. lagging says why it could not keep up when it last tried.
 	follower    *teamsync.Follower
-	data        *teamsync.Data
 	followEvery time.Duration
 	lagging     atomic.Pointer[diag.List]
 	terminal    *ui.Reporter
@@ -122,7 +121,7 @@ func Listen(ctx context.Context, t *tenant.Tenant, o Options) (*Server, error) {
 	if s.listener, err = listen(socket, book.Port); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(s.announce(ctx), s.prepareData(ctx)); err != nil {
+	if err := s.announce(ctx); err != nil {
 		return nil, errors.Join(err, s.listener.Close())
 	}
 	return s, nil

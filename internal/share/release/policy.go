@@ -41,6 +41,11 @@ func PolicyOf(c *afs.Contract, public bool) (Policy, error) {
 	return Policy{c.Release.Tables, c.Path, c.Release.Line}, nil
 }
 
+// HoldsBackAny reports whether a contract has a rule that keeps some tables from leaving.
+func HoldsBackAny(c *afs.Contract) bool {
+	return c.Release != nil && !Policy{names: c.Release.Tables}.AllowsAll()
+}
+
 // AllowsAll reports whether nothing is held back.
 func (p Policy) AllowsAll() bool { return slices.Equal(p.names, []string{All}) }
 

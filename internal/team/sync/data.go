@@ -38,8 +38,8 @@ type Data struct {
 	outcome         error
 	// isFinal is true once head has been built, or has failed in a way that another try would not mend.
 	isFinal bool
-	// released is the commit whose release is in place.
-	released string
+	// released is the commit whose release was last put in place, and sha256 the hash of that file.
+	released, sha256 string
 }
 
 // Refresh brings the KLS as near to HEAD as it can be. It can be called often: the longer HEAD has stood, the less
@@ -50,6 +50,9 @@ func (d *Data) Refresh(ctx context.Context) error {
 		return err
 	}
 	now := d.Tenant.Now()
+	if d.released != "" && d.heldSHA256() != d.sha256 { // someone has built in the clone
+		d.released, d.head = "", ""
+	}
 	if head.Commit != d.head {
 		d.head, d.cameAt, d.isFinal = head.Commit, now, false
 	} else if d.isFinal || now.Sub(d.triedAt) < min(longestPause, d.triedAt.Sub(d.cameAt)/10) {
@@ -68,10 +71,10 @@ func (d *Data) Refresh(ctx context.Context) error {
 }
 
 func (d *Data) build(ctx context.Context, head *tenant.Revision) error {
-	if d.ForOthers && holdsBack(head) {
-		fault := diag.Errorf(diag.NotPermitted, "the contract releases only some tables, and no place for releases is set").
+	contract, _ := afs.Load(head.Tree) // the build reports its faults
+	if d.ForOthers && contract != nil && release.HoldsBackAny(contract) {
+		return diag.Errorf(diag.NotPermitted, "the contract releases only some tables, and no place for releases is set").
 			WithHint("set JIN_STORE, and start the desk again; a build of its own would show every table")
-		return errors.Join(fault, d.Withhold(ctx))
 	}
 	_, err := build.Make(ctx, d.Tenant, build.Options{Scripts: d.Scripts})
 	d.isFinal = !diag.Is(err, diag.InputMissing) && !diag.Is(err, diag.StorageUnavailable)
@@ -84,7 +87,7 @@ func (d *Data) download(ctx context.Context, head *tenant.Revision, newest strin
 		if err := d.replace(ctx, newest); err != nil {
 			return err
 		}
-		d.released = newest
+		d.released, d.sha256 = newest, d.heldSHA256()
 	}
 	commit, err := d.Tenant.Repo.Commit(head.Commit)
 	if err != nil || newest == head.Commit {
@@ -105,7 +108,7 @@ func (d *Data) download(ctx context.Context, head *tenant.Revision, newest strin
 
 func (d *Data) replace(ctx context.Context, commit string) error {
 	if commit == "" {
-		return d.remove(ctx, func(*kls.Manifest) bool { return true })
+		return d.remove(ctx)
 	}
 	rev, err := d.Tenant.At(commit)
 	if err == nil {
@@ -114,34 +117,24 @@ func (d *Data) replace(ctx context.Context, commit string) error {
 	return err
 }
 
-// holdsBack reports whether a revision's contract keeps some tables from leaving, or cannot say.
-func holdsBack(rev *tenant.Revision) bool {
-	contract, err := afs.Load(rev.Tree)
-	if err != nil {
-		return true
+// heldSHA256 is the hash of the KLS that is in place, or "".
+func (d *Data) heldSHA256() string {
+	status, _ := build.StatusOf(d.Tenant) // without one, no KLS is shown
+	if status == nil || status.Manifest == nil {
+		return ""
 	}
-	policy, _ := release.PolicyOf(contract, false) // it refuses only a contract that has no rule
-	return contract.Release != nil && !policy.AllowsAll()
+	return status.Manifest.SHA256
 }
 
-// Withhold removes a whole KLS, as an earlier build leaves it, if others may see only a part.
-func (d *Data) Withhold(ctx context.Context) error {
-	head, err := d.Tenant.Head()
-	if err != nil || !d.ForOthers || !holdsBack(head) {
-		return err
-	}
-	return d.remove(ctx, func(m *kls.Manifest) bool { return m == nil || len(m.Selection) == 0 })
-}
-
-func (d *Data) remove(ctx context.Context, isUnwanted func(*kls.Manifest) bool) error {
+func (d *Data) remove(ctx context.Context) error {
 	unlock, err := d.Tenant.Lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	status, _ := build.StatusOf(d.Tenant) // without one, no KLS is shown
-	if status == nil || !status.Built || !isUnwanted(status.Manifest) {
-		return nil
+	status, err := build.StatusOf(d.Tenant)
+	if err != nil || !status.Built {
+		return err
 	}
 	return errors.Join(os.Remove(status.Path), os.RemoveAll(kls.ManifestPath(status.Path)))
 }

@@ -34,23 +34,20 @@ func (f followed) holdBackSalaries() {
 	must(f.T, f.Pull(f.Context()))
 }
 
-func TestOthersNeverSeeABuildThatTheContractHoldsBack(t *testing.T) {
+func TestNothingIsBuiltForOthersThatTheContractHoldsBack(t *testing.T) {
 	f := follow(t)
 	f.holdBackSalaries()
-	own := &Data{Tenant: f.t}
-	must(t, own.Refresh(t.Context()))
-	must(t, own.Withhold(t.Context()))
-	f.shows("beds salaries")
 	hosted := &Data{Tenant: f.t, ForOthers: true}
-	must(t, hosted.Withhold(t.Context()))
-	f.shows("")
 	if err := hosted.Refresh(t.Context()); !diag.Is(err, diag.NotPermitted) {
 		t.Errorf("with no store: %v", err)
 	}
 	f.shows("")
+	own := &Data{Tenant: f.t}
+	must(t, own.Refresh(t.Context()))
+	f.shows("beds salaries")
 }
 
-func TestAReleaseThatIsLateOrDeletedIsNoticed(t *testing.T) {
+func TestAReleaseThatIsBuiltOverLateOrDeletedIsNoticed(t *testing.T) {
 	f := follow(t)
 	store, now := t.TempDir(), time.Now()
 	f.t.Now = func() time.Time { return now }
@@ -59,6 +56,10 @@ func TestAReleaseThatIsLateOrDeletedIsNoticed(t *testing.T) {
 	_, err := release.Publish(t.Context(), f.t, build.Options{})
 	must(t, err)
 	data := &Data{Tenant: f.t, ForOthers: true}
+	must(t, data.Refresh(t.Context()))
+	f.shows("beds")
+	_, err = build.Make(t.Context(), f.t, build.Options{})
+	must(t, err)
 	must(t, data.Refresh(t.Context()))
 	f.shows("beds")
 

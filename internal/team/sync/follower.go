@@ -81,18 +81,19 @@ func (f *Follower) level(ctx context.Context) (string, error) {
 	if err != nil || tip == "" || tip == head {
 		return head, err
 	}
-	if err := f.moveTo(ctx, tip); err != nil {
+	c, err := notes.TakeCheckout(ctx, f.t)
+	if err != nil {
+		return "", err
+	}
+	defer c.Release()
+	if err := f.reset(ctx, tip); err != nil {
 		return "", err
 	}
 	return tip, f.t.Repo.Retain(ctx, followedRef, tip)
 }
 
-func (f *Follower) moveTo(ctx context.Context, commit string) error {
-	c, err := notes.TakeCheckout(ctx, f.t)
-	if err != nil {
-		return err
-	}
-	defer c.Release()
+// reset moves the branch. Its caller holds the checkout.
+func (f *Follower) reset(ctx context.Context, commit string) error {
 	return explain(f.t.Repo.WithEnv(syncing).Reset(ctx, commit), notStarted(f.t.Repo, f.upstream))
 }
 
@@ -208,13 +209,19 @@ func (f *Follower) dropUnsent(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+	// This also waits for a git that a killed follower has left running, and that may still commit.
+	c, err := notes.TakeCheckout(ctx, f.t)
+	if err != nil {
+		return err
+	}
+	defer c.Release()
 	walk := git.Walk{From: []string{"HEAD"}, Not: []string{string(start)}, NotRefs: git.RemoteBranches}
 	commits, err := f.t.Repo.Commits(ctx, walk)
 	if err != nil {
 		return err
 	}
 	if len(commits) > 0 && !slices.ContainsFunc(commits, f.isByHand) {
-		if err := f.moveTo(ctx, string(start)); err != nil {
+		if err := f.reset(ctx, string(start)); err != nil {
 			return err
 		}
 	}

@@ -173,3 +173,20 @@ func TestABranchWithAnotherNameIsNotFollowed(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestARestartWaitsForTheCommitOfAKilledFollower(t *testing.T) {
+	f := follow(t)
+	must(t, os.WriteFile(f.sendingPath(), []byte(f.ours.Git("rev-parse", "HEAD")), 0o666))
+	lingering, err := notes.TakeCheckout(t.Context(), f.t)
+	must(t, err)
+	restarted := make(chan error, 1)
+	go func() {
+		_, err := Follow(t.Context(), f.t)
+		restarted <- err
+	}()
+	f.ours.Write("models/cots.sql", "select 2 as cots")
+	f.ours.CommitAll("Add cots\n\nJin-Edit: late")
+	lingering.Release()
+	must(t, <-restarted)
+	f.isLevel()
+}
