@@ -95,6 +95,9 @@ func (l *ledger) load(ctx context.Context) error {
 		return err
 	}
 	l.pending, l.published = edits[:0], nil // pending never overtakes the loop below
+	if slices.ContainsFunc(edits, func(e sis.Edit) bool { return e.Marks != "" }) {
+		l.published = make([]sis.Edit, 0, len(edits))
+	}
 	l.elsewhere = map[int64]string{}
 	var place location
 	var marks string
