@@ -45,7 +45,7 @@ generate:
 
 # Writes testdata/released/VERSION, the tenant that every later release must open.
 fixture: build
-	packaging/fixture.sh bin/git-jin
+	go run ./internal/sys/servertest/runtest packaging/fixture.sh bin/git-jin
 
 install: build
 	packaging/install.sh bin/git-jin "$(DESTDIR)$(PREFIX)"

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # fixture.sh BINARY runs each script of packaging/fixtures with that binary, and packs what it
 # stored into testdata/released/VERSION. A fixture that exists is never written again.
-# It needs Linux, where a private namespace gives the run a neutral host name and folder.
+# It needs Linux, where a private namespace gives the run a neutral host name and folder,
+# and an empty PostgreSQL database at $JIN_TEST_DATABASE.
 set -euo pipefail
 
 project=$(cd "$(dirname "$0")/.." && pwd)
@@ -27,8 +28,8 @@ for script in "$project"/packaging/fixtures/*.sh; do
 END
   # shellcheck disable=SC2016
   unshare --map-root-user --uts --mount sh -ec 'hostname example; mount --bind "$1" /mnt; cd /mnt
-    exec env -i HOME=/mnt PATH=/mnt/bin:/usr/local/bin:/usr/bin:/bin TZ=UTC GIT_CONFIG_NOSYSTEM=1 \
-      bash -euo pipefail fixture.sh' sh "$work"
+    exec env -i HOME=/mnt PATH=/mnt/bin:/usr/local/bin:/usr/bin:/bin TZ=UTC GIT_CONFIG_NOSYSTEM=1 DATABASE="$2" \
+      bash -euo pipefail fixture.sh' sh "$work" "$JIN_TEST_DATABASE"
 
   # DuckDB pads its files with scraps of memory, so look at every byte.
   if grep -rlaF -e "$project" -e "$work" -e "$HOME/" "$work/kept" "$work/objects"; then

@@ -3,6 +3,8 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -17,8 +19,12 @@ func TestReleasedTenantsOpen(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := os.Stat(filepath.Join(released, version.Release)); err != nil {
-		t.Fatalf("%v; run `make fixture`", err)
+	scripts, err := filepath.Glob(filepath.Join(released, "*.txt"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(scriptsFor(filepath.Join(released, version.Release), scripts)) != len(scripts) {
+		t.Fatalf("a fixture of %s is missing; run `make fixture`", version.Release)
 	}
 	folders, err := filepath.Glob(filepath.Join(released, "[0-9]*"))
 	if err != nil {
@@ -27,8 +33,8 @@ func TestReleasedTenantsOpen(t *testing.T) {
 	for _, folder := range folders {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
 			testscript.Run(t, testscript.Params{
-				Dir:  released,
-				Cmds: scriptCommands,
+				Files: scriptsFor(folder, scripts),
+				Cmds:  scriptCommands,
 				Setup: func(env *testscript.Env) error {
 					env.Setenv("FIXTURES", folder)
 					env.Setenv("RELEASE", filepath.Base(folder))
@@ -37,4 +43,12 @@ func TestReleasedTenantsOpen(t *testing.T) {
 			})
 		})
 	}
+}
+
+// scriptsFor leaves out the scripts that a release has no fixture for, since their formats came later.
+func scriptsFor(folder string, scripts []string) []string {
+	return slices.DeleteFunc(slices.Clone(scripts), func(script string) bool {
+		_, err := os.Stat(filepath.Join(folder, strings.TrimSuffix(filepath.Base(script), ".txt")+".tar.gz"))
+		return err != nil
+	})
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Release is set by the linker for a tagged release.
-var Release = "0.1.0"
+var Release = "0.2.0"
 
 // Build identifies this binary's code. Cached results are keyed by it, so that
 // none outlives a fix to the code that made it.

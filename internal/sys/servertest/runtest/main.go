@@ -39,7 +39,8 @@ func run(program string, args []string) error {
 	fmt.Fprintf(os.Stderr, "PostgreSQL is at %s, and MinIO at %s.\n", postgres.Address, s3.Address)
 	command := exec.CommandContext(ctx, program, args...)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
-	command.Env = append(os.Environ(),
+	// JIN_TEST_DATABASE is for a command that needs just one.
+	command.Env = append(os.Environ(), "JIN_TEST_DATABASE="+servertest.Database{Address: postgres.Address, Name: "postgres"}.URL(),
 		servertest.PostgresVariable+"="+postgres.Address, servertest.S3Variable+"="+s3.Address)
 	return command.Run()
 }
