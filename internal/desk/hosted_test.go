@@ -81,8 +81,8 @@ func (s *site) holder(p pass.Pass) holder {
 	return holder{s.cookieName() + "=" + token}
 }
 
-func (h holder) send(to *site, method, path string, form url.Values) answer {
-	return to.stranger().send(method, path, form, "Host", publicHost, "Cookie", h.cookie)
+func (h holder) page(on *site, path string) string {
+	return on.stranger().send(http.MethodGet, path, nil, "Host", publicHost, "Cookie", h.cookie).body
 }
 
 // save posts as the page's script does.
@@ -95,7 +95,7 @@ func (h holder) save(to *site, path string, form url.Values) answer {
 func (h holder) sees(on *site, path, text string) {
 	on.Helper()
 	eventually(on, path+" to show "+text, func() bool {
-		return strings.Contains(h.send(on, http.MethodGet, path, nil).body, text)
+		return strings.Contains(h.page(on, path), text)
 	})
 }
 
@@ -134,7 +134,7 @@ func TestAHostedDeskFollowsAndLosesNothingWithItsClone(t *testing.T) {
 	cell := url.Values{"note": {"call"}, "cell": {"q"}, "text": {"Why seven?"}}
 	equal(t, "the save", author.save(first, "/cells", cell).status, http.StatusOK)
 	author.sees(first, "/system/pulse", "1 edit unpublished for")
-	pulse := author.send(first, http.MethodGet, "/system/pulse", nil).body
+	pulse := author.page(first, "/system/pulse")
 	equal(t, "a command on Pulse", strings.Contains(pulse, "git jin publish"), false)
 	equal(t, "an author's publish", author.save(first, "/system/publish", nil).status, http.StatusForbidden)
 	equal(t, "the save of a signal", author.saveSignal(first, "beds").status, http.StatusSeeOther)
@@ -173,7 +173,7 @@ func TestNeitherASignalNorABuildBringsOutWhatIsHeldBack(t *testing.T) {
 	_, err = build.Make(t.Context(), desk.tenant, build.Options{})
 	must(t, err)
 	for _, path := range []string{"/tables/salaries/csv", "/sql/csv?q=from+salaries"} {
-		equal(t, path+" has rows", strings.Contains(author.send(desk, http.MethodGet, path, nil).body, "North,9"), false)
+		equal(t, path+" has rows", strings.Contains(author.page(desk, path), "North,9"), false)
 	}
 }
 
@@ -181,7 +181,7 @@ func TestNeitherASignalNorABuildBringsOutWhatIsHeldBack(t *testing.T) {
 func (h holder) saveSignal(on *site, table string) answer {
 	path := "/atelier/signals/all_" + table
 	return h.save(on, path+"/save", url.Values{
-		"version": {attribute(on, h.send(on, http.MethodGet, path, nil).body, `name="version" value="`)},
+		"version": {attribute(on, h.page(on, path), `name="version" value="`)},
 		"sql":     {"select ward as entity_id, * from " + table}, "description": {"Every ward"},
 		"severity": {"low"}, "entity_type": {"ward"},
 	})
