@@ -37,10 +37,7 @@ func runGraph(c *call) error {
 	if err != nil {
 		return err
 	}
-	rev, err := c.revision(t, c.flags.String("rev"))
-	if rev == nil && err == nil {
-		rev, err = build.WorkTree(c.ctx, t)
-	}
+	rev, err := c.revisionOrWorkTree(t)
 	if err != nil {
 		return err
 	}

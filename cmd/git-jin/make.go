@@ -91,6 +91,15 @@ func (c *call) revision(t *tenant.Tenant, name string) (*tenant.Revision, error)
 	return nil, nil
 }
 
+// revisionOrWorkTree is the commit that --rev names, or else the work tree.
+func (c *call) revisionOrWorkTree(t *tenant.Tenant) (*tenant.Revision, error) {
+	rev, err := c.revision(t, c.flags.String("rev"))
+	if rev == nil && err == nil {
+		return build.WorkTree(c.ctx, t)
+	}
+	return rev, err
+}
+
 func runMake(c *call) (err error) {
 	for _, other := range []string{"select", "out", "snapshot", "dry-run"} {
 		if err := c.atMostOne("extract-only", other); err != nil {

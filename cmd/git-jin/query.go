@@ -39,14 +39,7 @@ what Excel cannot hold exactly, such as a number of 16 digits, is text.`,
 }
 
 func runQuery(c *call) error {
-	format, err := c.choice("format", "table", "csv", "json", "markdown")
-	if err != nil {
-		return err
-	}
-	if err := c.checkQueryOut(format); err != nil {
-		return err
-	}
-	text, err := c.sqlArgument()
+	text, output, err := c.queryArguments()
 	if err != nil {
 		return err
 	}
@@ -62,15 +55,32 @@ func runQuery(c *call) error {
 		}
 	}
 	query, err := kls.Prepare(c.ctx, data.Conn, text)
-	if err == nil && c.flags.IsSet("out") {
-		err = c.writeRows(query, c.flags.String("out"))
-	} else if err == nil {
-		err = c.printRows(query, format)
+	if err == nil {
+		err = output(query)
 	}
 	if diag.Is(err, diag.ModelFailure) {
 		data.TellUncommitted(c.ctx)
 	}
 	return data.Explain(c.ctx, text, err)
+}
+
+// queryArguments returns the SQL, and what writes or prints its rows as --out and --format say.
+func (c *call) queryArguments() (text string, output func(*kls.Query) error, err error) {
+	format, err := c.choice("format", "table", "csv", "json", "markdown")
+	if err != nil {
+		return "", nil, err
+	}
+	if err := c.checkQueryOut(format); err != nil {
+		return "", nil, err
+	}
+	output = func(query *kls.Query) error {
+		if c.flags.IsSet("out") {
+			return c.writeRows(query, c.flags.String("out"))
+		}
+		return c.printRows(query, format)
+	}
+	text, err = c.sqlArgument()
+	return text, output, err
 }
 
 // checkQueryOut refuses a wrong --out before any table is built.

@@ -13,7 +13,6 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/git-jin/git-jin/internal/build"
-	"github.com/git-jin/git-jin/internal/store/kls"
 	"github.com/git-jin/git-jin/internal/sys/diag"
 	"github.com/git-jin/git-jin/internal/sys/git"
 	"github.com/git-jin/git-jin/internal/sys/ui"
@@ -325,14 +324,7 @@ func runTenantsMake(c *call) error {
 }
 
 func runTenantsQuery(c *call) error {
-	format, err := c.choice("format", "table", "csv", "json", "markdown")
-	if err != nil {
-		return err
-	}
-	if err := c.checkQueryOut(format); err != nil {
-		return err
-	}
-	text, err := c.sqlArgument()
+	text, output, err := c.queryArguments()
 	if err != nil {
 		return err
 	}
@@ -340,12 +332,7 @@ func runTenantsQuery(c *call) error {
 	if err != nil {
 		return err
 	}
-	outcomes, err := group.Query(c.ctx, text, func(query *kls.Query) error {
-		if c.flags.IsSet("out") {
-			return c.writeRows(query, c.flags.String("out"))
-		}
-		return c.printRows(query, format)
-	})
+	outcomes, err := group.Query(c.ctx, text, output)
 	answered := countTenants(outcomes, func(*tenants.Part) bool { return true })
 	if answered > 0 && answered < len(outcomes) {
 		c.ui.Notify("partial", "the rows are those of only %d of %d tenants", answered, len(outcomes))
