@@ -2,11 +2,10 @@ package ods
 
 import (
 	"archive/zip"
-	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/git-jin/git-jin/internal/format/grid"
+	"github.com/git-jin/git-jin/internal/format/markup/markuptest"
 )
 
 func TestRepeatsCountAsRowsAndCells(t *testing.T) {
@@ -30,17 +29,5 @@ func rowsOf(t *testing.T, content string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var rows []string
-	err = book.Sheets[0].Each(t.Context(), func(row *grid.Row) error {
-		text := strconv.Itoa(row.Number)
-		for _, cell := range row.Cells {
-			text += "|" + string(cell.Text)
-		}
-		rows = append(rows, text)
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return strings.Join(rows, " ")
+	return markuptest.Rows(t, book.Sheets[0])
 }

@@ -1,11 +1,10 @@
 package spreadsheetml
 
 import (
-	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/git-jin/git-jin/internal/format/grid"
+	"github.com/git-jin/git-jin/internal/format/markup/markuptest"
 )
 
 func TestAnIndexSkipsRowsAndCells(t *testing.T) {
@@ -23,17 +22,5 @@ func rowsOf(t *testing.T, content string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var rows []string
-	err = book.Sheets[0].Each(t.Context(), func(row *grid.Row) error {
-		text := strconv.Itoa(row.Number)
-		for _, cell := range row.Cells {
-			text += "|" + string(cell.Text)
-		}
-		rows = append(rows, text)
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return strings.Join(rows, " ")
+	return markuptest.Rows(t, book.Sheets[0])
 }
