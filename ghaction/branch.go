@@ -172,7 +172,7 @@ func (j *job) lastRelease(ctx context.Context, place release.Place) (*release.Re
 func (j *job) notes(ctx context.Context, place release.Place, m *kls.Manifest, public bool) page {
 	var notes page
 	notes.say("The KLS of %s at commit %s. Fetch it with `git jin download %s`.", m.Tenant, m.AFSCommit, git.Short(m.AFSCommit))
-	if len(m.Selection) > 0 {
+	if m.IsSubset() {
 		notes.say("It is a subset, with only the tables that the contract releases: %s.", ui.Some(m.Selection, 50))
 	}
 	notes.say("Content digest: `%s`", m.Digest)

@@ -149,7 +149,7 @@ func (v *visit) tryRule(view *ruleView, saving bool) error {
 	}
 	// A desk that follows pushes the rule with nobody's review. One that reads a table which the release holds back
 	// would bring its rows out as findings, and nothing here can tell whether it fails the build.
-	isUnseen := f.Follows && (f.Build() == nil || len(f.Build().Selection) > 0)
+	isUnseen := f.Follows && (f.Build() == nil || f.Subset())
 	checkDecides := saving && (!isUnseen || v.who.Operates())
 	if checkDecides && f.Build() == nil {
 		return nil

@@ -45,7 +45,7 @@ func (v *visit) newsOf(current kls.Build) *pendingNews {
 			}
 		}
 		if fresh := (&pendingNews{build: current.RunID, ready: make(chan struct{}), IsNew: map[string]bool{}}); v.news.CompareAndSwap(known, fresh) {
-			fresh.Released = v.follower != nil && current.JinBuild == "" // a release names no binary
+			fresh.Released = v.follower != nil && current.IsRelease()
 			v.chores.Go(func() { fresh.fill(browse.NewsOf(v.life, v.t, current)) })
 		}
 	}

@@ -78,7 +78,7 @@ func (f *frame) hideHeldBackTotals(inv *inventory.Inventory) {
 // withholdWholeKLS keeps a hosted desk from showing more than the contract releases, whoever has built in its clone.
 // Under a contract with faults, only a release is shown.
 func (f *frame) withholdWholeKLS() {
-	isRelease := f.Build() != nil && f.Build().JinBuild == ""
+	isRelease := f.Build() != nil && f.Build().IsRelease()
 	holdsBack := f.Contract != nil && release.HoldsBackAny(f.Contract)
 	if holdsBack && !f.Subset() || f.Contract == nil && !isRelease {
 		f.KLS = &build.Status{}

@@ -78,7 +78,7 @@ func verifyAt(
 	}
 	defer w.Close()
 	v := &verifier{conn: w.Conn()}
-	v.Verified = Verified{KLS: options.Verify, Commit: rev.Commit, Subset: len(claim.Selection) > 0, Tables: []string{}, Differing: []string{}}
+	v.Verified = Verified{KLS: options.Verify, Commit: rev.Commit, Subset: claim.IsSubset(), Tables: []string{}, Differing: []string{}}
 	side, err := w.Prepare(ctx, rev)
 	if err != nil {
 		return nil, inRevision(err, rev)

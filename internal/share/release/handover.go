@@ -179,7 +179,7 @@ func sourceOf(
 		return from, err
 	}
 	stored, err := build.StatusOf(t)
-	if err == nil && stored.Manifest != nil && stored.Manifest.JinBuild == "" &&
+	if err == nil && stored.Manifest != nil && stored.Manifest.IsRelease() &&
 		stored.Manifest.AFSCommit == from.Revision.Commit {
 		from.KLS, from.Manifest = stored.Path, stored.Manifest
 		return from, nil

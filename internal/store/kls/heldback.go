@@ -9,6 +9,9 @@ import (
 	"github.com/git-jin/git-jin/internal/sys/syntax"
 )
 
+// IsRelease reports whether the file is a release, which names no binary, and not a build of this machine.
+func (b Build) IsRelease() bool { return b.JinBuild == "" }
+
 // IsSubset reports whether the file holds only some of its commit's tables, as most releases do.
 func (b Build) IsSubset() bool { return len(b.Selection) > 0 }
 
